@@ -1,0 +1,54 @@
+"""Reading through a store."""
+
+import time
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+import metrics
+from cache.flights import Flights
+from cache.store import Store
+
+
+class Filled(NamedTuple):
+    value: bytes
+    max_age: float = float("inf")
+    """Seconds, where this value must go before the cache's own time is up."""
+
+
+class Cache:
+    def __init__(self, store: Store, ttl: float) -> None:
+        self.store = store
+        self.ttl = ttl
+        self._fills: Flights[bytes] = Flights()
+        self._lookups = {
+            result: metrics.CACHE_LOOKUPS.labels(store.name, result) for result in ("hit", "miss", "shared")
+        }
+
+    async def read(self, owner: str, key: str, fill: Callable[[], Awaitable[Filled]]) -> bytes:
+        """The value under `key`, from `fill` if there is no current one. A failure is never kept."""
+        if not self.ttl:
+            return (await fill()).value
+        generation, value = await self.store.read(owner, key)
+        if value is not None:
+            self._lookups["hit"].inc()
+            return value
+        # With the generation in the key, a read that follows a write never joins a fill that began before it.
+        flight = (key, generation)
+        self._lookups["shared" if flight in self._fills else "miss"].inc()
+        return await self._fills.run(flight, lambda: self._fill(key, generation, fill))
+
+    async def _fill(self, key: str, generation: bytes, fill: Callable[[], Awaitable[Filled]]) -> bytes:
+        started = time.monotonic()
+        value, max_age = await fill()
+        # A value is as old as the first request behind it.
+        ttl = min(self.ttl, max_age) - (time.monotonic() - started)
+        if ttl > 0:
+            await self.store.write(key, generation, value, ttl)
+        return value
+
+    async def invalidate(self, owner: str) -> None:
+        metrics.CACHE_INVALIDATIONS.inc()
+        await self.store.invalidate(owner)
+
+    async def close(self) -> None:
+        await self._fills.abandon()
