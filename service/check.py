@@ -1,0 +1,54 @@
+"""`memos-gateway check`: tries each thing that the gateway needs, changes nothing, and says what to fix."""
+
+from service.caller import clean_token
+from service.errors import GatewayError
+from service.memos.deadline import Deadline
+from service.memos.faults import SUPPORTED, NotMemosError, RefusedError
+from service.memos.filters import Listing
+from service.memos.instance import TOO_OLD, Instance
+from service.memos.reader import Reader
+from service.settings import Settings
+
+
+def _say(verdict: str, subject: str, text: str) -> None:
+    print(f"{verdict:<5} {subject:<10} {text}", flush=True)
+
+
+async def _version(instance: Instance, deadline: Deadline) -> str:
+    try:
+        return (await instance.profile(deadline)).version
+    except NotMemosError as stranger:
+        raise await instance.unusable(stranger.cause, deadline) from None
+    except RefusedError:
+        raise await instance.unusable(TOO_OLD, deadline) from None
+
+
+async def run(settings: Settings) -> int:
+    """The exit status: 0 if all that could be tried works."""
+    instance = Instance(settings.memos_url)
+    deadline = Deadline(settings.timeout)
+    subject = "URL"
+    try:
+        _say("ok", subject, f"{settings.memos_url} is Memos {await _version(instance, deadline)} ({SUPPORTED})")
+        _say("ok", "links", f"replies link to {settings.memos_public_url or await instance.site(deadline)}")
+        _say("ok", "time zone", str(settings.memos_timezone))
+        subject = "token"
+        token = clean_token(settings.memos_token)
+        if token is None:
+            _say("skip", subject, "MEMOS_TOKEN is not set. stdio needs it; set it here to test search and limits too.")
+            return 0
+        user = await instance.whose(token, deadline)
+        _say("ok", subject, f"belongs to {user}")
+        subject = "search"
+        await Reader(instance, token, user, deadline).page(Listing(user, first=0), 1)
+        _say("ok", subject, "Memos takes the gateway's filters")
+        if not instance.typed_times:
+            _say("warn", "version", "Before 0.30, Memos can bring back a token that is revoked while in use. Upgrade.")
+        subject = "limits"
+        _say("ok", subject, f"a memo holds {await instance.size_limit(token, deadline):,} bytes")
+    except GatewayError as error:
+        _say("FAIL", subject, error.message)
+        return 1
+    finally:
+        await instance.client.close()
+    return 0

@@ -1,0 +1,108 @@
+"""The memos-gateway command. Heavy modules are imported by the mode that needs them: a client waits for start-up."""
+
+import argparse
+import asyncio
+import logging
+import signal
+import sys
+from contextlib import AsyncExitStack
+from typing import NoReturn
+
+from service import NAME, __version__, logs, settings
+from service.caller import Caller, clean_token
+from service.settings import Settings, SettingsError
+
+log = logging.getLogger(__name__)
+
+_EPILOG = """\
+Settings come from the environment. MEMOS_URL is the address of your Memos. Over stdio, MEMOS_TOKEN is your access
+token; over HTTP, each caller sends their own as a bearer token. docs/settings.md lists the rest."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SettingsError(f"{message} (see --help)")
+
+
+def _options() -> argparse.Namespace:
+    parser = _Parser(prog=NAME, description="An MCP server for Memos, on stdio unless told otherwise.", epilog=_EPILOG)
+    parser.add_argument("command", nargs="?", choices=["check"], help="test the settings and say what to fix")
+    parser.add_argument("--http", action="store_true", help="serve Streamable HTTP and legacy SSE")
+    parser.add_argument("--host", help="address to listen on (HTTP_HOST, default 127.0.0.1)")
+    parser.add_argument("--port", help="port to listen on (HTTP_PORT, default 3000)")
+    parser.add_argument("--demo", action="store_true", help="use sample notes in memory, and no Memos")
+    parser.add_argument("--version", action="version", version=f"{NAME} {__version__}")
+    options = parser.parse_args()
+    if (options.host or options.port) and not options.http:
+        parser.error("--host and --port need --http")
+    return options
+
+
+def _stop_on_signals() -> asyncio.Event:
+    """An event that the first SIGINT or SIGTERM sets. A second one ends the process at once."""
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    numbers = (signal.SIGINT, signal.SIGTERM)
+
+    def stopping(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+        loop.call_soon_threadsafe(stop.set)
+
+    for number in numbers:
+        signal.signal(number, stopping)
+    return stop
+
+
+async def _serve_stdio(config: Settings) -> None:
+    token = clean_token(config.memos_token)
+    if token is None:
+        raise SettingsError("MEMOS_TOKEN: not set; create an access token in Memos under Settings, or use --http")
+    from service import gateway
+    from service.transport import stdio
+
+    async with gateway.running(config) as running:
+        log.info("%s %s serves %s on stdio.", NAME, __version__, config.memos_url)
+        await stdio.serve(running, Caller(token), _stop_on_signals())
+
+
+async def _serve_http(config: Settings) -> None:
+    from service import gateway
+    from service.transport import http
+
+    stop = _stop_on_signals()
+    async with gateway.running(config) as running, http.listening(running):
+        log.info("%s %s serves %s at %s/mcp", NAME, __version__, config.memos_url, config.http_url)
+        if config.memos_token:
+            log.warning("MEMOS_TOKEN is not used over HTTP: each caller sends their own token.")
+        await stop.wait()
+        log.info("Finishing the calls in flight.")
+
+
+async def _run(options: argparse.Namespace) -> int:
+    flags = {f"http_{name}": f"--{name}" for name in ("host", "port") if getattr(options, name) is not None}
+    overrides = {field: getattr(options, flag[2:]) for field, flag in flags.items()}
+    async with AsyncExitStack() as stack:
+        if options.demo:
+            from service import demo
+
+            overrides |= await stack.enter_async_context(demo.sandbox(options.http))
+        config = settings.load(overrides, flags)
+        logs.configure(config.log_level)
+        if options.command == "check":
+            from service import check
+
+            return await check.run(config)
+        if options.demo:
+            print(demo.greeting(config.http_url if options.http else None), file=sys.stderr)
+        await (_serve_http(config) if options.http else _serve_stdio(config))
+    return 0
+
+
+def main() -> int:
+    try:
+        return asyncio.run(_run(_options()))
+    except SettingsError as error:
+        print(f"{NAME}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

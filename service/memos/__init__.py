@@ -1,0 +1,1 @@
+"""Memos' REST API. No aiohttp error leaves this package: each becomes a GatewayError."""

@@ -1,0 +1,75 @@
+"""Uncached reads for one token during one call."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+from service.errors import GatewayError
+from service.memos.client import Request
+from service.memos.deadline import Deadline
+from service.memos.faults import RefusedError
+from service.memos.filters import Listing
+from service.memos.instance import TOO_OLD, Instance
+from service.memos.models import Json, Memo
+
+T = TypeVar("T")
+
+
+class Page(NamedTuple):
+    memos: list[Memo]
+    next_token: str
+
+
+def _page(body: Json) -> Page:
+    return Page([Memo.from_api(memo) for memo in body["memos"]], body.get("nextPageToken", ""))
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Reader:
+    instance: Instance
+    token: str
+    user: str
+    deadline: Deadline
+
+    async def get(self, uid: str) -> Memo | None:
+        """The memo, or None if it is missing or hidden from this token."""
+        try:
+            memo = await self._read(Request("get_memo", "GET", f"/memos/{uid}", Memo.from_api))
+        except RefusedError as refusal:
+            if refusal.status not in (403, 404):
+                raise
+            memo = None
+        await self._confirm([memo] if memo else [])
+        return memo
+
+    async def page(self, listing: Listing, size: int, token: str = "") -> Page:
+        # No way to write a time suits every Memos. Trying the other on a refusal also follows an upgrade.
+        usual = self.instance.typed_times
+        for typed in (usual, not usual) if listing.has_range else (usual,):
+            params = {**listing.params(typed), "pageSize": str(size), "pageToken": token}
+            try:
+                page = await self._read(Request("list_memos", "GET", "/memos", _page, params))
+            except RefusedError as refusal:
+                if refusal.status != 400:
+                    raise
+                continue
+            if listing.has_range:
+                self.instance.typed_times = typed
+            await self._confirm(page.memos)
+            return page
+        raise await self.instance.unusable(f"refuses the gateway's filters: it {TOO_OLD}", self.deadline)
+
+    async def comments(self, uid: str, limit: int) -> list[Memo]:
+        """A memo's newest comments."""
+        request = Request("list_comments", "GET", f"/memos/{uid}/comments", _page, {"pageSize": str(limit)})
+        return (await self._read(request)).memos
+
+    async def _read(self, request: Request[T]) -> T:
+        client = self.instance.client
+        return await client.read(request, self.token, self.deadline, client.lanes.reads)
+
+    async def _confirm(self, memos: list[Memo]) -> None:
+        """Memos answers a dead token as it would a stranger, so only a private memo proves that this one lives."""
+        if any(memo.visibility == "PRIVATE" and memo.creator == self.user for memo in memos):
+            return
+        if await self.instance.whose(self.token, self.deadline) != self.user:
+            raise GatewayError("unavailable", "Your Memos user name has just changed. Try again in a few seconds.")

@@ -1,0 +1,1 @@
+"""The one MCP server behind every transport. The SDK is imported nowhere else."""

@@ -1,0 +1,87 @@
+"""The prompts. They only word a request for the model, so none needs Memos."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, Literal
+
+import orjson
+from pydantic import AfterValidator, Field
+
+from service.text import dates
+from service.tools.arguments import Arguments
+from service.tools.fields import Lower, NewTags, Visibility
+from service.tools.tool import A
+
+
+@dataclass(frozen=True)
+class Prompt(Generic[A]):
+    name: str
+    description: str
+    arguments: type[A]
+    text: Callable[[A], str]
+
+
+def _call(tool: str, **arguments: object) -> str:
+    """A tool call for the model to make. As JSON, a caller's text stays a value."""
+    return f"{tool} with {orjson.dumps(arguments).decode()}"
+
+
+class Capture(Arguments):
+    content: str = Field(description="What to save.")
+    tags: NewTags = Field([], description="Tags, separated by commas.")
+    visibility: Visibility = Field("PRIVATE", description="PRIVATE (the default), PROTECTED or PUBLIC.")
+
+
+def _capture(args: Capture) -> str:
+    call = _call("create", **args.model_dump(exclude=None if args.tags else {"tags"}))
+    return f"Save this as a memo, word for word, and give me its link. Call {call}"
+
+
+class Review(Arguments):
+    period: Lower[Literal["today", "week", "month", "year"]] = Field(
+        "week", description="today, week (the default), month or year."
+    )
+
+
+def _review(args: Review) -> str:
+    date = "today" if args.period == "today" else f"this_{args.period}"
+    return (
+        f"Review my memos of {date.replace('_', ' ')}. Call {_call('search', date=date, sort='oldest', pageSize=100)} "
+        "and follow nextPageToken to the end. Use get where a snippet is not enough. "
+        "Then sum up the themes, the decisions and the tasks still open. Change nothing."
+    )
+
+
+def _readable_date(typed: str) -> str:
+    dates.span(typed, None, False, datetime.now(UTC))
+    return typed.strip()
+
+
+class OnDay(Arguments):
+    date: Annotated[str, AfterValidator(_readable_date)] = Field(
+        description="A day, such as 2025-06-15, yesterday or next_monday."
+    )
+
+
+def _on_day(args: OnDay) -> str:
+    return (
+        f"Tell me what happened or is planned on this day. Call {_call('search', date=args.date, sort='oldest')} "
+        "for the memos written then. Search again with that day as the query, written YYYY-MM-DD as in the reply's "
+        "range, for memos that mention it. Use get where a snippet is not enough, and answer in order of time."
+    )
+
+
+def _tag_overview(_: Arguments) -> str:
+    return (
+        f"Look over my tags. Call {_call('tags', recursive=True)} and show them as a tree with their counts. "
+        "Point out near duplicates, tags used once, and tags that belong under another. Change nothing."
+    )
+
+
+PROMPTS: tuple[Prompt[Any], ...] = (
+    Prompt("capture", "Save a thought, task or idea as a memo.", Capture, _capture),
+    Prompt("review", "Sum up the memos of a period.", Review, _review),
+    Prompt("on_day", "Tell what happened or is planned on a day.", OnDay, _on_day),
+    Prompt("tag_overview", "Show the tags in use and suggest a tidier set.", Arguments, _tag_overview),
+)

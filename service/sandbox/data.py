@@ -1,0 +1,149 @@
+"""What the sandbox holds, and who may see it."""
+
+import itertools
+import secrets
+import time
+from dataclasses import dataclass, field
+
+from service.memos.models import MIN_SIZE_LIMIT, UID, Json
+from service.text import markdown
+from service.text.compose import size
+from service.text.dates import iso
+
+_GRPC_CODES = {400: 3, 401: 16, 403: 7, 404: 5, 409: 6, 500: 13}
+
+
+class ApiError(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.body = {"code": _GRPC_CODES[status], "message": message, "details": []}
+
+
+@dataclass
+class User:
+    password: str | None
+    admin: bool
+
+
+@dataclass
+class File:
+    uid: str
+    filename: str
+    type: str
+    data: bytes
+
+    def to_api(self) -> Json:
+        name = f"attachments/{self.uid}"
+        return {"name": name, "filename": self.filename, "type": self.type, "size": str(len(self.data))}
+
+
+@dataclass(eq=False)
+class Row:
+    number: int
+    uid: str
+    creator: str
+    created: int
+    updated: int
+    content: str = ""
+    visibility: str = "PRIVATE"
+    state: str = "NORMAL"
+    pinned: bool = False
+    tags: list[str] = field(default_factory=list)
+    tasks: list[bool] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+    parent: "Row | None" = None
+    comments: "list[Row]" = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"memos/{self.uid}"
+
+    def shared_with(self, user: str | None) -> bool:
+        return user == self.creator or self.visibility == "PUBLIC" or (self.visibility == "PROTECTED" and bool(user))
+
+    def to_api(self, viewer: str | None) -> Json:
+        pairs = [(comment, self) for comment in self.comments] + ([(self, self.parent)] if self.parent else [])
+        return {
+            "name": self.name,
+            "state": self.state,
+            "creator": f"users/{self.creator}",
+            "createTime": iso(self.created),
+            "updateTime": iso(self.updated),
+            "content": self.content,
+            "visibility": self.visibility,
+            "tags": self.tags,
+            "pinned": self.pinned,
+            "attachments": [file.to_api() for file in self.files],
+            "relations": [
+                {"memo": {"name": comment.name}, "relatedMemo": {"name": parent.name}, "type": "COMMENT"}
+                for comment, parent in pairs
+                if comment.shared_with(viewer) and parent.shared_with(viewer)
+            ],
+            "property": {"hasTaskList": bool(self.tasks), "hasIncompleteTasks": not all(self.tasks)},
+            **({"parent": self.parent.name} if self.parent else {}),
+        }
+
+
+class Data:
+    def __init__(self, instance_url: str = "") -> None:
+        self.instance_url = instance_url
+        self.size_limit = MIN_SIZE_LIMIT
+        self.users: dict[str, User] = {}
+        self.tokens: dict[str, str] = {}
+        self.token_names: dict[str, str] = {}
+        self.memos: dict[str, Row] = {}
+        self._numbers = itertools.count(1)
+
+    def add_user(self, name: str, password: str | None) -> None:
+        if name in self.users:
+            raise ApiError(500, "that user name is taken")
+        self.users[name] = User(password, admin=not self.users)
+
+    def add_memo(self, user: str, content: str, uid: str = "", created: int = 0, updated: int = 0) -> Row:
+        uid = uid or secrets.token_hex(11)
+        if not UID.fullmatch(uid):
+            raise ApiError(400, "that is no valid id")
+        now = int(time.time())
+        row = Row(next(self._numbers), uid, user, created or now, updated or now)
+        self.set_content(row, content)
+        if uid in self.memos:
+            raise ApiError(409, "that id is taken")
+        self.memos[uid] = row
+        return row
+
+    def set_content(self, row: Row, content: str) -> None:
+        if size(content) > self.size_limit:
+            raise ApiError(400, f"the content is over {self.size_limit} bytes")
+        row.content = content
+        row.tags = markdown.find_tags(content)
+        row.tasks = markdown.task_states(content) if "[" in content else []
+
+    def find(self, uid: str) -> Row:
+        if uid not in self.memos:
+            raise ApiError(404, "no such memo")
+        return self.memos[uid]
+
+    def readable(self, uid: str, user: str | None) -> Row:
+        row = self.find(uid)
+        if row.state == "ARCHIVED" and user != row.creator:
+            raise ApiError(404, "no such memo")
+        if not row.shared_with(user):
+            raise ApiError(403 if user else 401, "not allowed")
+        if row.parent:
+            self.readable(row.parent.uid, user)
+        return row
+
+    def writable(self, uid: str, user: str) -> Row:
+        row = self.find(uid)
+        if user != row.creator and not self.users[user].admin:
+            raise ApiError(403, "not allowed")
+        return row
+
+    def remove(self, row: Row) -> None:
+        if row.parent:
+            row.parent.comments.remove(row)
+        for gone in (row, *row.comments):
+            del self.memos[gone.uid]
+            for reply in gone.comments:
+                reply.parent = None

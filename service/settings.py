@@ -1,0 +1,101 @@
+"""Settings, from the environment and the command line."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+import tzlocal
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode
+from yarl import URL
+
+from service.memos.models import Visibility
+from service.text.dates import named_zone
+
+
+class SettingsError(Exception):
+    """One line that names the setting to fix."""
+
+
+def _web_url(text: str) -> URL:
+    url = URL(text)
+    if url.scheme not in ("http", "https") or not url.host or re.search(r"\s", text):
+        raise ValueError("must be a URL that starts with http:// or https://")
+    if url.user or url.password:
+        raise ValueError("must not hold a user name or password")
+    return url
+
+
+def _site(text: str) -> str:
+    url = _web_url(text)
+    return str(url.origin()) + url.raw_path.rstrip("/").removesuffix("/api/v1").rstrip("/")
+
+
+def origin_of(text: str) -> str:
+    """The scheme, host and port of a URL, in one spelling."""
+    return str(_web_url(text).origin())
+
+
+def _origins(text: str) -> frozenset[str]:
+    parts = filter(None, (part.strip() for part in text.split(",")))
+    return frozenset(part if part == "*" else origin_of(part) for part in parts)
+
+
+def _zone(name: str | None) -> ZoneInfo:
+    if name:
+        return named_zone(name)
+    try:
+        return tzlocal.get_localzone()
+    except (LookupError, ValueError) as error:
+        raise ValueError("this machine's time zone is unclear; set an IANA name such as Europe/Berlin") from error
+
+
+_Site = Annotated[str, AfterValidator(_site)]
+_Level = Literal["debug", "info", "warn", "error"]
+
+
+class Settings(BaseSettings):
+    memos_url: _Site
+    memos_token: str = Field("", repr=False)
+    memos_public_url: _Site | None = None
+    memos_timezone: Annotated[ZoneInfo, PlainValidator(_zone), Field(default=None)]
+    memos_default_visibility: Annotated[Visibility, BeforeValidator(str.upper)] = "PRIVATE"
+    memos_fetch_timeout: int = Field(30_000, ge=100, le=3_600_000)
+    http_host: str = "127.0.0.1"
+    http_port: int = Field(3000, ge=1, le=65535)
+    cors_origin: Annotated[frozenset[str], NoDecode, BeforeValidator(_origins), Field(default="")]
+    log_level: Annotated[_Level, BeforeValidator(lambda level: level.lower().replace("warning", "warn"))] = "info"
+    cache_ttl: float = Field(60, ge=0, le=86_400)
+    rate_limit: int = Field(600, ge=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_unset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in stripped.items() if value != ""}
+
+    @property
+    def timeout(self) -> float:
+        """Seconds for a whole call."""
+        return self.memos_fetch_timeout / 1000
+
+    @property
+    def http_url(self) -> str:
+        host = f"[{self.http_host}]" if ":" in self.http_host else self.http_host
+        return f"http://{host}:{self.http_port}"
+
+
+def load(overrides: Mapping[str, Any], flags: Mapping[str, str] | None = None) -> Settings:
+    """The environment's settings under `overrides`. `flags` names the option behind an override, for the error."""
+    try:
+        return Settings(**overrides)
+    except ValidationError as invalid:
+        problems = []
+        for error in invalid.errors():
+            field = str(error["loc"][0])
+            problem = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            if error["type"] == "missing":
+                problem = "not set; give the address of your Memos, such as https://notes.example.org, or try --demo"
+            problems.append(f"{(flags or {}).get(field, field.upper())}: {problem}")
+        raise SettingsError("; ".join(problems)) from None

@@ -1,0 +1,52 @@
+"""Memos as replies show them. A field that says nothing is left out, since each one costs the user tokens."""
+
+from urllib.parse import quote
+
+from service.memos.models import Memo
+from service.notebook.notebook import Notebook
+from service.notebook.revisions import rev
+from service.text.dates import iso
+from service.text.excerpt import excerpt
+
+
+def _fields(notebook: Notebook, memo: Memo, text: dict[str, str]) -> dict[str, object]:
+    optional = {
+        "tags": memo.tags,
+        "updateTime": memo.updated != memo.created and iso(memo.updated, notebook.zone),
+        "visibility": memo.visibility != "PRIVATE" and memo.visibility,
+        "pinned": memo.pinned,
+        "state": memo.state != "NORMAL" and memo.state,
+        "creator": memo.creator != notebook.user and memo.creator,
+        "comments": memo.comments,
+        "files": len(memo.attachments),
+    }
+    said = {name: value for name, value in optional.items() if value}
+    return {"uid": memo.uid, "createTime": iso(memo.created, notebook.zone), **text, **said}
+
+
+def brief(notebook: Notebook, memo: Memo, terms: tuple[str, ...]) -> dict[str, object]:
+    """A memo in a list."""
+    return _fields(notebook, memo, {"snippet": excerpt(memo.content, terms)})
+
+
+def url(site: str, memo: Memo) -> str:
+    return f"{site}/memos/{memo.uid}"
+
+
+def whole(notebook: Notebook, memo: Memo, site: str | None = None) -> dict[str, object]:
+    """A memo with all of its text; with a `site`, also links to it and to its files."""
+    fields = _fields(notebook, memo, {"content": memo.content})
+    fields["rev"] = rev(memo)
+    if memo.parent:
+        fields["parent"] = memo.parent
+    if memo.location:
+        fields["location"] = memo.location
+    if site:
+        fields["url"] = url(site, memo)
+    if memo.attachments:
+        fields["attachments"] = [
+            {"filename": file.filename, "type": file.type, "size": file.size}
+            | ({"url": f"{site}/file/attachments/{file.uid}/{quote(file.filename, safe='')}"} if site else {})
+            for file in memo.attachments
+        ]
+    return fields

@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from service.notebook.notebook import Notebook
+from service.text import dates, tags
+from service.tools.arguments import Arguments
+from service.tools.tool import Reply, Tool
+
+MAX_TAGS = 1000
+
+
+class TagsArguments(Arguments):
+    parent: Annotated[str, AfterValidator(tags.bare)] = Field("", description="List the tags under this one.")
+    recursive: bool = Field(False, description="List every level, not just one.")
+
+
+async def run(notebook: Notebook, args: TagsArguments) -> Reply:
+    counts, stopped_at = await notebook.reads.tags()
+    top = tags.key(args.parent)
+    if not args.recursive:
+        counts = [tag for tag in counts if tags.parent(tag.key) == top]
+    elif top:
+        counts = [tag for tag in counts if tag.key.startswith(f"{top}/")]
+    reply: dict[str, object] = {
+        "tags": [
+            {"name": tag.name, "count": tag.memos} | ({"hasChildren": True} if tag.has_children else {})
+            for tag in counts[:MAX_TAGS]
+        ]
+    }
+    cuts = []
+    if stopped_at is not None:
+        cuts.append(f"Time ran out: memos created after {dates.iso(stopped_at, notebook.zone)} are not counted.")
+    if len(counts) > MAX_TAGS:
+        cuts.append(f"These are the {MAX_TAGS:,} most used of {len(counts):,} tags. Narrow the list with parent.")
+    if cuts:
+        reply["incomplete"] = " ".join(cuts)
+    return reply
+
+
+TOOL = Tool(
+    name="tags",
+    title="List tags",
+    description="List the user's tags, most used first. count is the number of memos at or under a tag, "
+    "archived ones aside. Look here before inventing a new tag.",
+    arguments=TagsArguments,
+    run=run,
+    read_only=True,
+    destructive=False,
+    idempotent=True,
+)

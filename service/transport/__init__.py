@@ -1,0 +1,1 @@
+"""stdio, Streamable HTTP and legacy SSE. A transport knows no tool."""

@@ -1,0 +1,58 @@
+"""/health, /ready and /metrics. None fails because Memos does: that would take every replica out at once."""
+
+import time
+from collections.abc import Callable
+
+import orjson
+import psutil
+from aiohttp import web
+
+import metrics
+from cache import Flights
+from service import __version__
+from service.errors import GatewayError
+from service.gateway import Gateway
+from service.memos.deadline import Deadline
+from service.transport.guards import json_response
+
+_PROBE_SECONDS = 0.8  # under the second that Kubernetes gives a probe
+_PROBE_INTERVAL = 2
+
+
+class Probes:
+    def __init__(self, gateway: Gateway, sessions: Callable[[], int]) -> None:
+        self.draining = False
+        self._gateway = gateway
+        self._sessions = sessions
+        self._started = time.monotonic()
+        self._memos = ""
+        self._memos_expires = 0.0
+        self._checks: Flights[None] = Flights()
+
+    async def health(self, _: web.Request) -> web.Response:
+        if time.monotonic() >= self._memos_expires:
+            await self._checks.run("memos", self._check_memos)
+        report = {
+            "status": "draining" if self.draining else "ok",
+            "version": __version__,
+            "uptime": int(time.monotonic() - self._started),
+            "memory": {"rss": psutil.Process().memory_info().rss // 2**20},
+            "activeSessions": self._sessions(),
+            "dependencies": {"memos": self._memos},
+        }
+        return json_response(200, orjson.dumps(report))
+
+    async def ready(self, _: web.Request) -> web.Response:
+        status, word = (503, "draining") if self.draining else (200, "ready")
+        return json_response(status, orjson.dumps({"status": word}))
+
+    async def metrics(self, _: web.Request) -> web.Response:
+        return web.Response(body=metrics.exposition(), headers={"Content-Type": metrics.CONTENT_TYPE})
+
+    async def _check_memos(self) -> None:
+        try:
+            await self._gateway.notebooks.instance.profile(Deadline(_PROBE_SECONDS))
+            self._memos = "ok"
+        except GatewayError:
+            self._memos = "unavailable"
+        self._memos_expires = time.monotonic() + _PROBE_INTERVAL
