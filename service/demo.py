@@ -50,7 +50,7 @@ def greeting(http_url: str | None) -> str:
         entry = {"type": "http", "url": f"{http_url}/mcp", "headers": {"Authorization": "Bearer demo"}}
     else:
         program = os.path.abspath(sys.argv[0])
-        command = [sys.executable, program] if program.endswith(".py") else [program]
+        command = [sys.executable, "-m", "service"] if program.endswith(".py") else [program]
         entry = {"command": command[0], "args": [*command[1:], "--demo"]}
     return (
         "Demo: the notes are samples held in memory, and nothing is kept when this process ends.\n"

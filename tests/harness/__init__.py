@@ -1,0 +1,1 @@
+"""What the tests and the benchmark start and talk to. Everything listens on loopback."""

@@ -1,0 +1,199 @@
+"""What the gateway assumes of Memos. These run on the sandbox and on the real program alike, with no gateway."""
+
+import random
+
+import pytest
+
+from service.memos.filters import Listing
+from service.text.markdown import find_tags, task_states
+from tests.harness.memos import User, running_memos
+
+T = 1_700_000_000
+
+
+@pytest.fixture
+async def is_030(ana):
+    return (await ana.request("GET", "/memos", filter="created_ts > timestamp(0)", pageSize=1))[0] == 200
+
+
+async def listed(user, **params):
+    return [memo["content"] for memo in (await user.ok("GET", "/memos", **params))["memos"]]
+
+
+async def test_identity(ana):
+    user = (await ana.ok("GET", "/auth/me", token=ana.token))["user"]
+    assert (user["name"], user["username"], user["role"]) == (f"users/{ana.name}", ana.name, "USER")
+    status, error = await ana.request("GET", "/auth/me", token="memos_pat_dead")
+    assert (status, error["code"]) == (401, 16)
+
+
+async def test_a_new_memo(ana):
+    sent = {
+        "content": " - [ ] a #x/y\r\n",
+        "pinned": True,
+        "visibility": "public",
+        "createTime": "2020-01-01T01:00:00+01:00",
+    }
+    memo = await ana.ok("POST", "/memos", sent, memoId=f"id-{ana.name}")
+    expected = {
+        "name": f"memos/id-{ana.name}",
+        "creator": f"users/{ana.name}",
+        "content": sent["content"],
+        "createTime": "2020-01-01T00:00:00Z",
+        "visibility": "PRIVATE",
+        "state": "NORMAL",
+        "pinned": False,
+        "tags": ["x/y"],
+        "attachments": [],
+        "relations": [],
+    }
+    assert {key: memo[key] for key in expected} == expected
+    assert memo["property"]["hasIncompleteTasks"]
+    assert memo["updateTime"] > "2026"
+    assert (await ana.request("POST", "/memos", sent, memoId=f"id-{ana.name}"))[0] == 409
+    assert (await ana.request("POST", "/memos", sent, memoId="no_good"))[0] == 400
+
+
+async def test_the_size_limit_is_in_bytes(ana):
+    settings = await ana.ok("GET", "/instance/settings/MEMO_RELATED")
+    assert settings["memoRelatedSetting"]["contentLengthLimit"] == 8192
+    assert (await ana.request("POST", "/memos", {"content": "é" * 4096}))[0] == 200
+    assert (await ana.request("POST", "/memos", {"content": "é" * 4097}))[0] == 400
+
+
+async def test_update_follows_the_mask(ana):
+    uid = await ana.add("old", at=T, visibility="PUBLIC")
+    memo = await ana.ok(
+        "PATCH", f"/memos/{uid}", {"content": "new #t", "pinned": True}, updateMask="content,visibility"
+    )
+    assert (memo["content"], memo["tags"], memo["pinned"], memo["visibility"]) == ("new #t", ["t"], False, "PRIVATE")
+    assert memo["updateTime"] == memo["createTime"]
+    assert (await ana.ok("PATCH", f"/memos/{uid}", {}, updateMask="update_time"))["updateTime"] > "2026"
+
+
+async def test_access(ana, ben, admin):
+    private, shared = await ana.add("p"), await ana.add("s", visibility="PROTECTED")
+    public, archived = (
+        await ana.add("o", visibility="PUBLIC"),
+        await ana.add("a", visibility="PUBLIC", state="ARCHIVED"),
+    )
+
+    async def statuses(user, **how):
+        uids = (private, shared, public, archived, "missing")
+        return [(await user.request("GET", f"/memos/{uid}", **how))[0] for uid in uids]
+
+    assert await statuses(ana) == [200, 200, 200, 200, 404]
+    assert await statuses(ben) == await statuses(admin) == [403, 200, 200, 404, 404]
+    assert await statuses(ana, token="memos_pat_dead") == [401, 401, 200, 404, 404]
+    hers = {"filter": f'creator == "users/{ana.name}"'}
+    assert await listed(ben, **hers) == ["o", "s"]
+    assert await listed(ana, token="memos_pat_dead", **hers) == ["o"]
+    assert (await listed(ana, state="ARCHIVED"), await listed(ben, state="ARCHIVED")) == (["a"], [])
+    assert (await ben.request("DELETE", f"/memos/{shared}"))[0] == 403
+    assert (await admin.change(private, pinned=True))["content"] == "p"
+
+
+async def test_without_an_instance_url_strangers_get_nothing(http, is_030):
+    with running_memos(public=False) as url:
+        stranger = User(http, url)
+        assert (await stranger.ok("GET", "/instance/profile"))["instanceUrl"] == ""
+        assert (await stranger.request("GET", "/memos"))[0] == (401 if is_030 else 200)
+
+
+async def test_order_and_offset_paging(ana):
+    uids = [await ana.add(text, at=at) for text, at in (("a", T), ("b", T + 1), ("c", T + 1), ("d", T + 2))]
+    hers = {"filter": f'creator == "users/{ana.name}"'}
+    assert await listed(ana, **hers) == ["d", "c", "b", "a"]
+    assert await listed(ana, orderBy="create_time asc", **hers) == ["a", "c", "b", "d"]
+    await ana.change(uids[0], updateTime="2030-01-01T00:00:00Z")
+    assert await listed(ana, orderBy="update_time desc", **hers) == ["a", "d", "c", "b"]
+    token = (await ana.ok("GET", "/memos", pageSize=2, **hers))["nextPageToken"]
+    await ana.remove(uids[3])
+    assert await listed(ana, pageToken=token, **hers) == ["a"], "an offset skips b"
+
+
+async def test_every_filter_that_the_gateway_sends(ana, is_030):
+    await ana.add("Alpha #one", at=T, pinned=True)
+    await ana.add("- [ ] beta #two", at=T + 1, visibility="PUBLIC")
+    await ana.add("old", at=-5)
+
+    async def found(**conditions):
+        return [text[-3:] for text in await listed(ana, **Listing(ana.name, **conditions).params(is_030))]
+
+    assert await found() == ["old", "one", "two"]
+    assert (
+        await found(first=T, last=T)
+        == await found(only_pinned=True)
+        == await found(all_texts=("alph", "#o"))
+        == ["one"]
+    )
+    assert await found(by="updated", first=T + 1) == await found(only_open_tasks=True) == ["two"]
+    assert await found(visibility=("PROTECTED", "PUBLIC")) == ["two"]
+    assert await found(any_texts=("#one", "#two"), descending=True) == ["two", "one"]
+    assert await found(first=-10, last=-1) == ["old"]
+    assert (await ana.request("GET", "/memos", **Listing(ana.name, first=T).params(not is_030)))[0] == 400
+    for wrong in ("nothing == 1", "pinned &&", "content"):
+        assert (await ana.request("GET", "/memos", filter=wrong))[0] == 400
+
+
+async def test_comments_and_files_go_with_their_memo(ana, ben):
+    uid = await ana.add("parent", visibility="PROTECTED")
+    comment = await ben.comment(uid, "reply")
+    await ana.attach(uid, "a.txt", b"12345")
+    (memo,) = await ana.memos()
+    assert [(file["filename"], file["size"]) for file in memo["attachments"]] == [("a.txt", "5")]
+    assert [(link["type"], link["memo"]["name"], link["relatedMemo"]["name"]) for link in memo["relations"]] == [
+        ("COMMENT", f"memos/{comment}", f"memos/{uid}")
+    ]
+    assert await ben.memos() == []
+    (seen,) = (await ana.ok("GET", f"/memos/{uid}/comments"))["memos"]
+    assert (seen["parent"], seen["visibility"], seen["creator"]) == (f"memos/{uid}", "PROTECTED", f"users/{ben.name}")
+    await ana.remove(uid)
+    assert (await ben.request("GET", f"/memos/{comment}"))[0] == 404
+    assert (await ana.request("DELETE", f"/memos/{uid}"))[0] == 404
+
+
+async def test_a_wrong_path_gives_the_web_app(http, memos_url):
+    async with http.get(f"{memos_url}/wrong/api/v1/auth/me") as response:
+        assert (response.status, response.content_type) == (200, "text/html")
+
+
+TAGGED = {
+    "#a #A #a/b #a": ["a", "A", "a/b"],
+    "#v1.2 a#b ##c #123 &#39; #x&y": ["v1", "b", "c", "123", "39", "x&y"],
+    "#дом #工作，#c++ #🎉 #cafe\u0301": ["дом", "工作", "c++", "🎉", "cafe\u0301"],
+    "# Head #in\n\n#\n# \n\\#no": ["in"],
+    "`#no` ``a`#no``\n\n    #no\n\n```\n#no": [],
+    "_#a_ ~~#b~~ **#c**": ["a_", "b~~", "c"],
+    '<div>\n#no\n</div>\n\n<b title="#no">#yes </b>': ["yes"],
+    "[x](https://a.example/#no) <https://a.example/#no> https://a.example/p#no www.a.example/#no": [],
+    "http://localhost/#yes see:https://a.example/#too": ["yes", "too"],
+    "| a | b |\n|---|---|\n| #one | `#no` |": ["one"],
+    "> - #deep\r\n#" + "x" * 120: ["deep", "x" * 100],
+}
+
+
+async def test_tags_are_read_as_memos_reads_them(ana):
+    for text, tags in TAGGED.items():
+        assert (await ana.memo(await ana.add(text)))["tags"] == find_tags(text) == tags, text
+
+
+async def test_link_text_holds_no_tag_from_030(ana, is_030):
+    text = "[see #a](https://a.example) ![#b](x.png)"
+    assert find_tags(text) == []
+    assert (await ana.memo(await ana.add(text)))["tags"] == ([] if is_030 else ["a", "b"])
+
+
+@pytest.mark.real_memos
+async def test_random_markdown_gives_the_same_tags_and_tasks(ana):
+    lines = [
+        *("text #a", "#b/c, #d.", "", "", "```", "~~~", "- [ ] task #e", "- [x] done", "1) [ ]x", "  - [ ] in #f"),
+        *("> quote #g", "> - [ ] q", "    indented #h", "## Head #i", "`#j` and #k", "<!-- #l", "-->", "---"),
+        *("https://a.example/x#m", "* item", "<div>", "**#n** \\#o", "[link](http://a.example/#p)"),
+    ]
+    rng = random.Random(3)
+    for _ in range(300):
+        text = rng.choice(["\n", "\r\n"]).join(rng.choices(lines, k=rng.randint(1, 8)))
+        memo = await ana.ok("POST", "/memos", {"content": text})
+        ours = (find_tags(text), not all(task_states(text)))
+        assert (memo["tags"], memo["property"]["hasIncompleteTasks"]) == ours, repr(text)

@@ -1,0 +1,140 @@
+"""What clients and models read: the tool list, the prompts, and each protocol revision."""
+
+import re
+
+import httpx2
+import orjson
+import pytest
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+
+from service import gateway, settings
+from service.notebook.reads import Reads
+from tests.harness.mcp import ACCEPT, INITIALIZE, message, tool_call
+
+MODERN = "2026-07-28"
+META = {"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}}
+
+
+async def test_every_tool_is_flat_described_and_hinted(mcp):
+    tools = (await mcp.send(message("tools/list")))["result"]["tools"]
+    assert len(orjson.dumps(tools)) < 6500
+    hints = {}
+    for tool in tools:
+        assert re.fullmatch("[a-z_]{1,21}", tool["name"])
+        assert 40 < len(tool["description"]) < 1024
+        schema = tool["inputSchema"]
+        assert schema["type"] == "object"
+        assert set(schema) <= {"type", "properties", "required"}
+        for field in schema["properties"].values():
+            assert set(field) <= {"type", "description", "enum", "items"}
+            assert field["type"] in ("string", "boolean", "integer", "array")
+            if field["type"] == "array":
+                assert set(field["items"]) <= {"type", "enum"}
+                assert field["items"]["type"] == "string"
+        names = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+        hints[tool["name"]] = [name.removesuffix("Hint") for name in names if tool["annotations"][name]]
+    assert hints == {
+        **{name: ["readOnly", "idempotent"] for name in ("search", "get", "tags")},
+        "create": [],
+        **{name: ["destructive", "idempotent"] for name in ("update", "delete")},
+    }
+
+
+async def prompt(mcp, name, **arguments):
+    return await mcp.send(message("prompts/get", {"name": name, "arguments": arguments}))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "expected"),
+    [
+        ("capture", {"content": 'a "b"\nc'}, {"content": 'a "b"\nc', "visibility": "PRIVATE"}),
+        (
+            "capture",
+            {"content": "x", "tags": "#a,b", "visibility": "public"},
+            {"content": "x", "tags": ["a", "b"], "visibility": "PUBLIC"},
+        ),
+        ("review", {"period": ""}, {"date": "this_week", "sort": "oldest", "pageSize": 100}),
+        ("review", {"period": "Year"}, {"date": "this_year", "sort": "oldest", "pageSize": 100}),
+        ("review", {"period": "today"}, {"date": "today", "sort": "oldest", "pageSize": 100}),
+        ("on_day", {"date": "next monday"}, {"date": "next monday", "sort": "oldest"}),
+        ("tag_overview", {"input": "invented"}, {"recursive": True}),
+    ],
+)
+async def test_each_prompt_asks_for_a_call_that_works(mcp, name, arguments, expected):
+    (said,) = (await prompt(mcp, name, **arguments))["result"]["messages"]
+    tool, asked = re.search(r"Call (\w+) with (\{.*\})", said["content"]["text"]).groups()
+    assert orjson.loads(asked) == expected
+    await mcp(tool, **expected)
+
+
+async def test_wrong_names_and_prompt_arguments_are_explained(mcp):
+    errors = [
+        (await mcp.send(tool_call("find")))["error"],
+        (await prompt(mcp, "daily"))["error"],
+        (await prompt(mcp, "capture"))["error"],
+        (await prompt(mcp, "on_day", date="03/04/2025"))["error"],
+    ]
+    causes = ["use search, get", "use capture, review", "content is required", "ambiguous"]
+    for error, cause in zip(errors, causes, strict=True):
+        assert (error["code"], cause in error["message"]) == (-32602, True)
+
+
+async def test_a_fault_of_our_own_tells_the_caller_nothing(mcp, monkeypatch):
+    async def broken(self):
+        raise RuntimeError("secret")
+
+    monkeypatch.setattr(Reads, "tags", broken)
+    assert "secret" not in (await mcp.fails("internal", "tags"))["message"]
+
+
+@pytest.mark.parametrize("version", HANDSHAKE_PROTOCOL_VERSIONS)
+async def test_each_revision_with_a_handshake(mcp, version):
+    result = (await mcp.send(message("initialize", INITIALIZE | {"protocolVersion": version})))["result"]
+    assert result["protocolVersion"] == version
+    assert len(result["instructions"]) < 2048
+    assert await mcp.using(MCP_Protocol_Version=version)("tags") == {"tags": []}
+
+
+def modern(method, headers=None, **params):
+    usual = {"MCP-Protocol-Version": MODERN, "Mcp-Method": method, "Mcp-Name": params.get("name", "")}
+    return message(method, {"_meta": META} | params), usual | (headers or {})
+
+
+EXCHANGES = [
+    (message("initialize", INITIALIZE), {}),
+    (message("ping", id="a"), {"MCP-Protocol-Version": "2025-06-18"}),
+    (message("tools/list"), {}),
+    (message("nothing/here"), {}),
+    (message("tools/call"), {}),
+    (message("prompts/get", {"name": "review"}), {"MCP-Protocol-Version": "2024-11-05"}),
+    (message("tools/list"), {"MCP-Protocol-Version": "1999-01-01"}),
+    ({"jsonrpc": "2.0", "method": "notifications/initialized"}, {}),
+    ({"jsonrpc": "2.0", "method": "notifications/cancelled"}, {"MCP-Protocol-Version": MODERN}),
+    ({"jsonrpc": "2.0", "method": "notifications/cancelled"}, {"MCP-Protocol-Version": "1999-01-01"}),
+    ([message("ping")], {"MCP-Protocol-Version": MODERN}),
+    (message("ping", id=None), {"MCP-Protocol-Version": MODERN}),
+    modern("server/discover"),
+    modern("tools/list"),
+    modern("prompts/list"),
+    modern("ping"),
+    modern("prompts/get", name="nothing"),
+    modern("tools/call", {"Mcp-Name": "other"}, name="tags"),
+    modern("tools/list", {"Mcp-Method": "prompts/list"}),
+    modern("tools/list", _meta={}),
+    modern("tools/list", _meta=META | {"progressToken": []}),
+]
+
+
+async def test_replies_equal_those_of_the_sdks_own_http_app(mcp, http):
+    def gist(status, body):
+        reply = orjson.loads(body or "{}")
+        return status, reply.get("result"), reply.get("error", {}).get("code")
+
+    async with gateway.running(settings.load({"memos_url": "http://127.0.0.1:1"})) as twin:
+        app = twin.server.streamable_http_app(json_response=True, stateless_http=True)
+        async with twin.server.session_manager.run(), httpx2.AsyncClient(transport=httpx2.ASGITransport(app)) as sdk:
+            for body, headers in EXCHANGES:
+                theirs = await sdk.post("http://127.0.0.1:1/mcp", json=body, headers=headers | {"Accept": ACCEPT})
+                async with http.post(f"{mcp.url}/mcp", json=body, headers=headers | mcp.headers) as ours:
+                    assert gist(ours.status, await ours.read()) == gist(theirs.status_code, theirs.content), body
+                    assert "Mcp-Session-Id" not in ours.headers
