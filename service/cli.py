@@ -87,7 +87,7 @@ async def _run(options: argparse.Namespace) -> int:
 
             overrides |= await stack.enter_async_context(demo.sandbox(options.http))
         config = settings.load(overrides, flags)
-        logs.configure(config.log_level)
+        logs.configure("error" if options.command else config.log_level)  # check reports by itself
         if options.command == "check":
             from service import check
 

@@ -97,5 +97,7 @@ def load(overrides: Mapping[str, Any], flags: Mapping[str, str] | None = None) -
             problem = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
             if error["type"] == "missing":
                 problem = "not set; give the address of your Memos, such as https://notes.example.org, or try --demo"
+            elif field == "memos_fetch_timeout":
+                problem += " (milliseconds)"
             problems.append(f"{(flags or {}).get(field, field.upper())}: {problem}")
         raise SettingsError("; ".join(problems)) from None

@@ -46,6 +46,15 @@ async def test_long_text_is_split_and_nothing_is_lost(mcp, ana):
     ]
 
 
+async def test_each_part_leads_to_the_others(mcp):
+    first, second, third = (await mcp("create", content="word " * 4000, visibility="PUBLIC"))["parts"]
+    assert (await mcp("get", id=second))["otherParts"] == [first, third]
+    hidden = await mcp("update", id=first, visibility="PRIVATE")
+    assert ("Only this part" in hidden["note"], hidden["otherParts"]) == (True, [second, third])
+    deleted = await mcp("delete", id=third)
+    assert ("Only this part" in deleted["note"], deleted["previous"]["otherParts"]) == (True, [first, second])
+
+
 async def test_the_most_that_can_be_split(mcp, ana):
     text = "".join(f"Line {n:05} of a very long text\n" for n in range(9000))[: 256 * 1024]
     made = await mcp("create", content=text)

@@ -94,6 +94,11 @@ async def test_malformed_requests_get_a_json_rpc_error(mcp):
         assert (reply.status, orjson.loads(reply.body)["error"]["code"]) == (status, code), how
 
 
+async def test_half_an_emoji_is_refused_under_the_requests_id(mcp):
+    reply = await request(mcp, data=orjson.dumps(tool_call("create", "mine", content="?")).replace(b"?", rb"\ud83d"))
+    assert (reply.status, orjson.loads(reply.body)["id"]) == (400, "mine")
+
+
 async def test_the_body_limit(mcp):
     async def chunks():
         for _ in range(43):

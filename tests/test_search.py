@@ -71,7 +71,7 @@ async def test_tags(mcp, ana):
     async def found(**arguments):
         return [uids[uid] for uid in await mcp.found(sort="oldest", **arguments)]
 
-    for typed in (["work"], ["#WORK"], "work", [" work/ "], '["work"]', ["work", "", None]):
+    for typed in (["work"], ["#WORK"], "work", [" work/ "], ["work/*"], '["work"]', ["work", "", None]):
         assert await found(tags=typed) == [0, 1], typed
     for typed in (["work", "urgent"], "work, urgent", ["#work #urgent"], ["work/A"]):
         assert await found(tags=typed) == [0], typed
@@ -148,6 +148,7 @@ async def test_empty_values_mean_not_given(mcp, ana):
         ({"state": "deleted"}, "state: must be 'NORMAL', 'ARCHIVED' or 'ALL'"),
         ({"pageSize": "many"}, "pageSize"),
         ({"tags": ["two words"]}, "'two-words'"),
+        ({"tags": ["v1.2"]}, "Memos would end the tag"),
         ({"tags": ["#"]}, "not a tag"),
         ({"tags": [{"name": "a"}]}, "tags"),
         ({"tags": ["t"] * 101}, "the limit is 100"),

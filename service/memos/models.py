@@ -1,6 +1,9 @@
 """What the gateway keeps of Memos' replies. Unknown fields are dropped, and unknown enum values pass as they are."""
 
 import re
+import secrets
+import string
+import time
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Self
@@ -14,6 +17,27 @@ State = Literal["NORMAL", "ARCHIVED"]
 UID = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9-]{0,34}[A-Za-z0-9])?")
 MIN_SIZE_LIMIT = 8192
 """Bytes that every instance allows in a memo: an admin can raise the limit but not lower it."""
+
+
+_PART = re.compile(r"([0-9a-z]{16})-\d{1,3}of(\d{1,3})")
+
+
+def new_uid() -> str:
+    """The time in milliseconds, then 41 random bits: memos made within one second sort in the order made."""
+    digits = string.digits + string.ascii_lowercase
+    now = time.time_ns() // 1_000_000
+    clock = [digits[now // 36**place % 36] for place in reversed(range(8))]
+    return "".join(clock + [secrets.choice(digits) for _ in range(8)])
+
+
+def part_uids(stem: str, count: int) -> list[str]:
+    """The uids for the parts of one text. Each tells the others, so that none is overlooked later."""
+    return [f"{stem}-{n:0{len(str(count))}}of{count}" for n in range(1, count + 1)] if count > 1 else [stem]
+
+
+def other_parts(uid: str) -> list[str]:
+    part = _PART.fullmatch(uid)
+    return [other for other in part_uids(part[1], int(part[2])) if other != uid] if part else []
 
 
 def _id_of(name: str) -> str:

@@ -2,9 +2,6 @@
 
 import asyncio
 import itertools
-import secrets
-import string
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -17,7 +14,6 @@ from service.memos.reader import Reader
 from service.text.dates import iso
 
 T = TypeVar("T")
-_DIGITS = string.digits + string.ascii_lowercase
 _READ_BACK_PAUSE = 0.5
 
 
@@ -30,13 +26,6 @@ class UnknownOutcomeError(GatewayError):
 def not_found() -> GatewayError:
     """The same for a memo that is missing and one that is hidden."""
     return GatewayError("not_found", "There is no memo with that id. Find its uid with search.")
-
-
-def new_uid() -> str:
-    """The time in milliseconds, then 41 random bits: memos made within one second sort in the order made."""
-    now = time.time_ns() // 1_000_000
-    clock = [_DIGITS[now // 36**place % 36] for place in reversed(range(8))]
-    return "".join(clock + [secrets.choice(_DIGITS) for _ in range(8)])
 
 
 def _fields(changes: Changes) -> dict[str, tuple[str, object]]:
@@ -61,9 +50,8 @@ def _body(changes: Changes) -> Json:
 class Writer:
     reader: Reader
 
-    async def create(self, fields: Changes) -> Memo:
+    async def create(self, uid: str, fields: Changes) -> Memo:
         """Store a memo with that content, visibility and creation time."""
-        uid = new_uid()
 
         def stored(memo: Memo | None) -> Memo | None:
             return memo if memo and (memo.creator, memo.content) == (self.reader.user, fields.content) else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cache import Cache
 from service.errors import GatewayError
-from service.memos.models import MIN_SIZE_LIMIT, Changes, Memo, Visibility
+from service.memos.models import MIN_SIZE_LIMIT, Changes, Memo, Visibility, new_uid, part_uids
 from service.memos.reader import Reader
 from service.memos.writer import Writer, not_found
 from service.notebook.revisions import Revisions
@@ -39,8 +39,8 @@ class Writes:
         stored: list[Memo] = []
         try:
             async with self._changing() as writer:
-                for text in texts:
-                    stored.append(await writer.create(Changes(text, visibility, created=created)))
+                for uid, text in zip(part_uids(new_uid(), len(texts)), texts, strict=True):
+                    stored.append(await writer.create(uid, Changes(text, visibility, created=created)))
                     await self._revisions.shown(stored[-1])
                 if pinned:  # Memos ignores it in a create
                     stored[0] = await writer.update(stored[0], Changes(pinned=True))

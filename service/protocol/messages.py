@@ -1,5 +1,6 @@
 """JSON-RPC messages, from and to bytes."""
 
+import json
 from typing import Any
 
 import orjson
@@ -35,12 +36,20 @@ class MalformedError(Exception):
         self.reply = error_reply(request_id, ErrorData(code=code, message=message))
 
 
+def _id_in(raw: bytes) -> RequestId | None:
+    """The id of a bad message, so that its sender does not wait on. Half an emoji is enough to spoil one."""
+    try:
+        request_id = orjson.loads(orjson.dumps(json.loads(raw)["id"]))
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+    return request_id if type(request_id) in (str, int) else None
+
+
 def parse(raw: bytes) -> JSONRPCMessage:
     try:
         data: Any = orjson.loads(raw)
     except orjson.JSONDecodeError as error:
-        raise MalformedError(PARSE_ERROR, f"The message is not valid JSON: {error.msg}.") from None
-    request_id = data.get("id") if isinstance(data, dict) else None
+        raise MalformedError(PARSE_ERROR, f"The message is not valid JSON: {error.msg}.", _id_in(raw)) from None
     try:
         if not isinstance(data, dict) or "method" not in data:
             return jsonrpc_message_adapter.validate_python(data, by_name=False)
@@ -48,4 +57,4 @@ def parse(raw: bytes) -> JSONRPCMessage:
         return JSONRPCRequest.model_validate(data) if "id" in data else JSONRPCNotification.model_validate(data)
     except ValidationError:
         message = "The message must be one JSON-RPC 2.0 object, with a string or an integer as its id; not a batch."
-        raise MalformedError(INVALID_REQUEST, message, request_id if type(request_id) in (str, int) else None) from None
+        raise MalformedError(INVALID_REQUEST, message, _id_in(raw)) from None

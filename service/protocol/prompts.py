@@ -54,7 +54,7 @@ def _review(args: Review) -> str:
 
 
 def _readable_date(typed: str) -> str:
-    dates.span(typed, None, False, datetime.now(UTC))
+    dates.moment(typed, datetime.now(UTC))
     return typed.strip()
 
 

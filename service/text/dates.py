@@ -19,7 +19,9 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A year's margin at each end keeps zone and week arithmetic inside what datetime can hold.
 _YEARS = range(2, 9999)
 _EARLIEST, _LATEST = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) for year in (_YEARS.start, _YEARS.stop))
-_HELP = "Use 2025-06-15, 2025-06, 2025-06-15T14:30, today, yesterday, last_week, next_monday or 3_days_ago."
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_MOMENT_HELP = "Use 2025-06-15, 2025-06-15T14:30, today, yesterday, next_monday or 3_days_ago"
+_SPAN_HELP = f"{_MOMENT_HELP}; or a period: 2025-06, last_week, last_30_days, or date with endDate"
 
 Days = tuple[date, date]
 """The first and the last day of a period."""
@@ -80,13 +82,30 @@ def _unclear(advice: str) -> Days:
     raise _UnclearError(advice)
 
 
+def _on_weekday(name: str, days: Days) -> Days:
+    if days[0] != days[1] or days[0].weekday() != _position(name, _WEEKDAYS):
+        raise _UnclearError("the weekday and the date do not agree.")
+    return days
+
+
 def _count(text: str) -> int:
-    return int(text) if text.isdigit() else 1
+    return int(text) if text.isdigit() else 1 if text == "a" else _NUMBERS.index(text) + 1
+
+
+def _stretch(today: date, unit: str, count: int) -> Days:
+    """That many days, weeks, months or years, starting today; or, if the count is negative, ending today."""
+    first, last = _period(unit, today, count)
+    if unit == "year":
+        first, last = _period("month", today, 12 * count)
+    same_day = min(first + timedelta(days=today.weekday() if unit == "week" else today.day - 1), last)
+    if count == 0:
+        raise ValueError(count)
+    return (today, same_day - timedelta(days=1)) if count > 0 else (same_day + timedelta(days=1), today)
 
 
 _STEP = f"({'|'.join(_STEPS)})"
 _UNIT = "(day|week|month|year)s?"
-_COUNT = r"(\d{1,6}|a|one)"
+_COUNT = rf"(\d{{1,6}}|a|{'|'.join(_NUMBERS)})"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
 _MONTH = f"((?:{'|'.join(name[:3] for name in _MONTHS)})[a-z]*)"
 _WEEKDAY = f"((?:{'|'.join(name[:3] for name in _WEEKDAYS)})[a-z]*)"
@@ -100,11 +119,14 @@ _RULES: dict[str, Callable[..., Days]] = {
     f"{_STEP} {_WEEKDAY}": lambda today, which, name: _weekday(which, name, today),
     f"{_COUNT} {_UNIT} ago": lambda today, count, unit: _period(unit, today, -_count(count)),
     f"in {_COUNT} {_UNIT}": lambda today, count, unit: _period(unit, today, _count(count)),
-    r"(?:last|past) ([1-9]\d{0,5}) days?": lambda today, count: (today - timedelta(days=int(count) - 1), today),
+    f"(?:last|past) {_COUNT} {_UNIT}": lambda today, count, unit: _stretch(today, unit, -_count(count)),
+    f"next {_COUNT} {_UNIT}": lambda today, count, unit: _stretch(today, unit, _count(count)),
+    f"past {_UNIT}": lambda today, unit: _stretch(today, unit, -1),
     r"(\d{4}) ?w(\d{1,2})": lambda _, year, week: _period("week", date.fromisocalendar(int(year), int(week), 1)),
     r"(\d{1,2}) (\d{1,2}) (\d{4})": lambda _, a, b, year: _day_and_month(a, b, year),
     rf"{_MONTH}(?: {_DAY})? (\d{{4}})": lambda _, month, day, year: _calendar(year, month, day),
     rf"{_DAY} (?:of )?{_MONTH} (\d{{4}})": lambda _, day, month, year: _calendar(year, month, day),
+    rf"{_WEEKDAY} (.*\d{{4}}.*)": lambda today, name, rest: _on_weekday(name, _days(rest, today)),
     _WEEKDAY: lambda _, name: _unclear(f"say last_{name}, this_{name} or next_{name}."),
     f"(?:{_DAY} )?{_MONTH}(?: {_DAY})?": lambda *_: _unclear("it has no year. Write it as year-month-day."),
     r"\d{1,2} \d{1,2}(?: \d\d)?": lambda _: _unclear("write it as year-month-day, with the year in full."),
@@ -112,7 +134,8 @@ _RULES: dict[str, Callable[..., Days]] = {
 _FORMS = [(re.compile(pattern), read) for pattern, read in _RULES.items()]
 _SEPARATORS = re.compile(r"[\s_,./\-‐-–年月日]+")
 _CLOCK = re.compile(
-    r"(?P<day>.+?)(?:(?<=\d)t|,? (?:at )?)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r"(?P<day>.+?)(?:(?<=\d)t|,? (?:at )?)(?P<hour>\d{1,2})"
+    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]m))"
     r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
 )
 
@@ -133,14 +156,14 @@ def _read_clock(clock: re.Match[str], now: datetime) -> _Reading:
     if clock["half"] and hour <= 12:
         hour = hour % 12 + (12 if clock["half"] == "pm" else 0)
     offset = {None: "", "z": "Z", "utc": "Z", "gmt": "Z"}.get(clock["zone"], clock["zone"])
-    at = time.fromisoformat(f"{hour:02}:{clock['minute']}:{clock['second'] or '00'}{offset}")
+    at = time.fromisoformat(f"{hour:02}:{clock['minute'] or '00'}:{clock['second'] or '00'}{offset}")
     zone = at.tzinfo or now.tzinfo or UTC
     if first != last:
         raise _UnclearError("a time of day needs one day to go with it.")
     return _Reading((first, last), zone, datetime.combine(first, at, zone))
 
 
-def _read(text: str, now: datetime) -> _Reading:
+def _read(text: str, now: datetime, advice: str) -> _Reading:
     plain = " ".join(text[:100].lower().split())
     try:
         if plain == "now":
@@ -148,10 +171,10 @@ def _read(text: str, now: datetime) -> _Reading:
         if clock := _CLOCK.fullmatch(plain):
             return _read_clock(clock, now)
         return _Reading(_days(plain, now.date()), now.tzinfo or UTC)
-    except _UnclearError as advice:
-        raise ValueError(f"{quoted(text)} is ambiguous: {advice}") from None
+    except _UnclearError as doubt:
+        raise ValueError(f"{quoted(text)} is ambiguous: {doubt}") from None
     except (ValueError, OverflowError):
-        raise ValueError(f"{quoted(text)} is not a date. {_HELP}") from None
+        raise ValueError(f"{quoted(text)} is not a date. {advice}.") from None
 
 
 def _midnight(day: date, zone: tzinfo) -> int:
@@ -171,7 +194,7 @@ def span(start: str | None, end: str | None, week: bool, now: datetime) -> tuple
     """The first and last second that a search covers, in epoch seconds; None leaves that side open."""
     if week and not (start or end):
         start = "today"
-    opening, closing = (_read(text, now) if text else None for text in (start, end))
+    opening, closing = (_read(text, now, _SPAN_HELP) if text else None for text in (start, end))
     if week:
         opening, closing = (_widened(reading) if reading else None for reading in (opening, closing))
     first = last = None
@@ -187,7 +210,7 @@ def span(start: str | None, end: str | None, week: bool, now: datetime) -> tuple
 
 def moment(text: str, now: datetime) -> int:
     """One point in time, in epoch seconds. A bare day means its noon."""
-    reading = _read(text, now)
+    reading = _read(text, now, _MOMENT_HELP)
     first, last = reading.days
     if first != last:
         raise ValueError(f"{quoted(text)} covers {first} to {last}. Name one day, with a time if you like.")

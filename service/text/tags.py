@@ -34,7 +34,7 @@ def split_typed(text: str) -> list[str]:
 
 def bare(typed: str) -> str:
     """A typed tag without its `#`."""
-    name = typed.strip().lstrip("#").strip().rstrip("/")
+    name = typed.strip().lstrip("#").strip().removesuffix("/*").rstrip("/")
     if not name or len(name) > MAX_LENGTH:
         raise ValueError(f"{quoted(typed)} is not a tag: a tag has 1 to {MAX_LENGTH} characters")
     if len(words := name.split()) > 1:
@@ -48,6 +48,12 @@ def writable(typed: str) -> str:
     if (kept := leading_tag(name)) != name:
         raise ValueError(f"Memos would end the tag {quoted(name)} at {name[len(kept)]!r}; use - or _ there")
     return name
+
+
+def sought(typed: str) -> str:
+    """The key of a typed tag that a memo could have. Memos after 0.30 allows an apostrophe in one."""
+    writable(typed.replace("'", "-"))
+    return key(bare(typed))
 
 
 def key(name: str) -> str:

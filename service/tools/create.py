@@ -33,7 +33,7 @@ async def run(notebook: Notebook, args: CreateArguments) -> Reply:
     }
     if len(parts) > 1:
         reply["parts"] = [part.uid for part in parts]
-        reply["note"] = f"The text was too long for one memo, so it is stored in {len(parts)} numbered parts."
+        reply["note"] = f"The text was too long, so it is stored in {len(parts)} numbered parts, each its own memo."
     return reply
 
 

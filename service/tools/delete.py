@@ -14,7 +14,12 @@ class DeleteArguments(Arguments):
 
 async def run(notebook: Notebook, args: DeleteArguments) -> Reply:
     memo = await notebook.writes.delete(args.id, args.force)
-    return {"deleted": True, "name": f"memos/{memo.uid}", "previous": render.whole(notebook, memo)}
+    return {
+        "deleted": True,
+        "name": f"memos/{memo.uid}",
+        "previous": render.whole(notebook, memo),
+        **render.parts_left(memo),
+    }
 
 
 TOOL = Tool(

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from service.memos.models import Memo
+from service.memos.models import Memo, other_parts
 from service.notebook.notebook import Notebook
 from service.notebook.revisions import rev
 from service.text.dates import iso
@@ -39,6 +39,8 @@ def whole(notebook: Notebook, memo: Memo, site: str | None = None) -> dict[str, 
     fields["rev"] = rev(memo)
     if memo.parent:
         fields["parent"] = memo.parent
+    if others := other_parts(memo.uid):
+        fields["otherParts"] = others
     if memo.location:
         fields["location"] = memo.location
     if site:
@@ -50,3 +52,10 @@ def whole(notebook: Notebook, memo: Memo, site: str | None = None) -> dict[str, 
             for file in memo.attachments
         ]
     return fields
+
+
+def parts_left(memo: Memo) -> dict[str, object]:
+    """A reminder, after hiding or deleting one part of a split text, that the others are as they were."""
+    if not other_parts(memo.uid):
+        return {}
+    return {"note": "This is one part of a split text. Only this part was changed: do the same for its otherParts."}

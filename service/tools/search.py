@@ -51,7 +51,7 @@ class SearchArguments(Arguments):
 
 
 def _keys(typed: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({tags.key(tags.bare(tag)) for tag in typed}))
+    return tuple(sorted({tags.sought(tag) for tag in typed}))
 
 
 def _search(notebook: Notebook, args: SearchArguments) -> Search:

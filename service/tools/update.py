@@ -41,7 +41,8 @@ async def run(notebook: Notebook, args: UpdateArguments) -> Reply:
         )
     if len(args.id) == 1:
         memo, previous = await notebook.writes.update(args.id[0], changes, args.rev, args.preserve_update_time)
-        return render.whole(notebook, memo) | ({} if previous is None else {"previous": previous})
+        reply = render.whole(notebook, memo) | ({} if previous is None else {"previous": previous})
+        return reply | (render.parts_left(memo) if args.visibility or args.state else {})
     if not args.id or args.content or args.rev:
         raise GatewayError("invalid", f"id names {len(args.id)} memos. Name one or more, and one with content or rev.")
     outcomes = await notebook.writes.update_each(list(dict.fromkeys(args.id)), changes)

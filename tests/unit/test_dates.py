@@ -41,7 +41,11 @@ def days(*args, **kwargs):
         ("next_friday|this friday", "2026-03-13", None),
         ("last_wednesday", "2026-03-04", None),
         ("last_friday", "2026-03-06", None),
-        ("last_7_days|past 7 days", "2026-03-05", "2026-03-11"),
+        ("last_7_days|past 7 days|past week|last one week", "2026-03-05", "2026-03-11"),
+        ("last_3_months", "2025-12-12", "2026-03-11"),
+        ("past year", "2025-03-12", "2026-03-11"),
+        ("next_14_days|next two weeks", "2026-03-11", "2026-03-24"),
+        ("two days ago|Monday, March 9, 2026|mon 2026-03-09", "2026-03-09", None),
         ("2025-04-03|2025-4-3|2025/04/03|2025.04.03|20250403|2025年4月3日", "2025-04-03", None),
         ("April 3, 2025|3 apr 2025|3rd of April 2025|03-Apr-2025", "2025-04-03", None),
         ("25/12/2025|12/25/2025|25.12.2025", "2025-12-25", None),
@@ -61,6 +65,7 @@ def test_spellings(spellings, first, last):
         ("3.4.2025 10:00", "ambiguous"),
         ("03/04/25", "ambiguous"),
         ("friday", "ambiguous: say last_friday"),
+        ("Friday, March 9, 2026", "do not agree"),
         ("June 15", "no year"),
         ("last_week 10:00", "one day"),
         ("2025-02-30", "not a date"),
@@ -107,6 +112,7 @@ def test_days_follow_the_clock_change():
         "2025-06-15T05:00-0500",
         "June 15, 2025 at 12:00 PM",
         "2025-06-15 10:00 UTC",
+        "2025-06-15 12pm",
     ],
 )
 def test_moments(text):
