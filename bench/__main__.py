@@ -35,9 +35,9 @@ async def start_servers(stack, http, user, version, options):
     servers = []
     for name, command in commands.items():
         port = free_port()
-        process = stack.enter_context(serving([*command, "--http", "--port", port], port, environment(**settings)))
+        server = stack.enter_context(serving([*command, "--http", "--port", port], port, environment(**settings)))
         call = clients.over_http(http, f"http://127.0.0.1:{port}/mcp", user.token)
-        servers.append(Server(f"{name}, HTTP", call, Tools(), process.pid))
+        servers.append(Server(f"{name}, HTTP", call, Tools(), server.process.pid))
     if REAL and version.startswith("0.30"):
         servers.append(
             Server("built-in, HTTP", clients.over_http(http, f"{user.url}/mcp", user.token), BuiltIn(user.name))
@@ -96,7 +96,7 @@ async def main():
     for size in options.memos:
         async with AsyncExitStack() as stack:
             http = await stack.enter_async_context(aiohttp.ClientSession())
-            user = await User.register(http, stack.enter_context(running_memos()))
+            user = await User.register(http, stack.enter_context(running_memos()).url)
             version = (await user.ok("GET", "/instance/profile"))["version"]
             if size == options.memos[0]:
                 print(f"Memos {version}, Python {platform.python_version()}, {os.cpu_count()} cores.")

@@ -1,12 +1,12 @@
 """Reading through a store."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from typing import NamedTuple
 
 import metrics
 from cache.flights import Flights
-from cache.store import Store
+from cache.store import Slot, Store, StoreDownError
 
 
 class Filled(NamedTuple):
@@ -21,34 +21,40 @@ class Cache:
         self.ttl = ttl
         self._fills: Flights[bytes] = Flights()
         self._lookups = {
-            result: metrics.CACHE_LOOKUPS.labels(store.name, result) for result in ("hit", "miss", "shared")
+            result: metrics.CACHE_LOOKUPS.labels(store.name, result) for result in ("hit", "miss", "shared", "bypass")
         }
+        self._invalidations = {cause: metrics.CACHE_INVALIDATIONS.labels(cause) for cause in ("write", "feed")}
 
-    async def read(self, owner: str, key: str, fill: Callable[[], Awaitable[Filled]]) -> bytes:
-        """The value under `key`, from `fill` if there is no current one. A failure is never kept."""
+    async def read(self, slot: Slot, fill: Callable[[], Awaitable[Filled]]) -> bytes:
+        """The value in the slot, from `fill` if there is no current one. A failure is never kept."""
         if not self.ttl:
             return (await fill()).value
-        generation, value = await self.store.read(owner, key)
+        try:
+            generation, value = await self.store.read(slot)
+        except StoreDownError:
+            # Nor can fills be shared: without a generation, one could have begun before another replica's write.
+            self._lookups["bypass"].inc()
+            return (await fill()).value
         if value is not None:
             self._lookups["hit"].inc()
             return value
         # With the generation in the key, a read that follows a write never joins a fill that began before it.
-        flight = (key, generation)
+        flight = (slot.key, generation)
         self._lookups["shared" if flight in self._fills else "miss"].inc()
-        return await self._fills.run(flight, lambda: self._fill(key, generation, fill))
+        return await self._fills.run(flight, lambda: self._fill(slot, generation, fill))
 
-    async def _fill(self, key: str, generation: bytes, fill: Callable[[], Awaitable[Filled]]) -> bytes:
+    async def _fill(self, slot: Slot, generation: bytes, fill: Callable[[], Awaitable[Filled]]) -> bytes:
         started = time.monotonic()
         value, max_age = await fill()
         # A value is as old as the first request behind it.
         ttl = min(self.ttl, max_age) - (time.monotonic() - started)
         if ttl > 0:
-            await self.store.write(key, generation, value, ttl)
+            await self.store.write(slot, generation, value, ttl)
         return value
 
-    async def invalidate(self, owner: str) -> None:
-        metrics.CACHE_INVALIDATIONS.inc()
-        await self.store.invalidate(owner)
+    async def invalidate(self, owner: str, names: Collection[str], cause: str = "write") -> None:
+        self._invalidations[cause].inc()
+        await self.store.invalidate(owner, names)
 
     async def close(self) -> None:
         await self._fills.abandon()

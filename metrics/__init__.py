@@ -41,14 +41,31 @@ MEMOS_SECONDS = Histogram(
     ["operation", "status"],
     buckets=_SECONDS,
 )
+MEMOS_IN_FLIGHT = Gauge("memos_gateway_memos_requests_in_flight", "Requests that Memos is answering.", ["lane"])
+MEMOS_WAITING = Gauge("memos_gateway_memos_requests_waiting", "Requests that wait for their turn.", ["lane"])
+THROTTLED = Counter("memos_gateway_throttled", "Calls turned away to protect Memos and other users.", ["reason"])
+for _reason in ("rate_limit", "user_queue", "overload"):
+    THROTTLED.labels(_reason)
 REFUSED_TOKENS = Counter("memos_gateway_refused_tokens", "Token checks that Memos refused.")
 CACHE_LOOKUPS = Counter(
     "memos_gateway_cache_lookups",
-    "Cache lookups: a hit, a miss, or a miss that shared another's fill.",
+    "Cache lookups: a hit, a miss, a miss that shared another's fill, or a bypass while the store is down.",
     ["backend", "result"],
 )
-CACHE_INVALIDATIONS = Counter("memos_gateway_cache_invalidations", "Times that a user's entries were outdated.")
+CACHE_INVALIDATIONS = Counter(
+    "memos_gateway_cache_invalidations", "Times that a user's entries were outdated.", ["cause"]
+)
 CACHE_BYTES = Gauge("memos_gateway_cache_bytes", "Size of the entries in the in-process cache.")
+BROKEN_SEALS = Counter("memos_gateway_broken_seals", "Values from Redis that had been altered, and were ignored.")
+REDIS_UP = Gauge("memos_gateway_redis_up", "Whether this connection to Redis is in use.", ["link"])
+REDIS_FAILURES = Counter("memos_gateway_redis_failures", "Times that a connection to Redis went down.", ["link"])
+REDIS_SECONDS = Histogram(
+    "memos_gateway_redis_duration_seconds", "Time of a round trip to Redis.", buckets=_SECONDS[:10]
+)
+LOCK_SECONDS = Histogram("memos_gateway_lock_wait_seconds", "Time waited for a memo's write lock.", buckets=_SECONDS)
+SSE_RELAYED = Counter("memos_gateway_sse_relayed", "SSE messages passed to the replica that holds their session.")
+FEED_STREAMS = Gauge("memos_gateway_feed_streams", "Users whose change feed is followed, live or down.", ["state"])
+FEED_FAILURES = Counter("memos_gateway_feed_failures", "Change feeds that broke or could not be opened.")
 BUILD_INFO = Gauge("memos_gateway_build_info", "Always 1; the label gives the version.", ["version"])
 
 

@@ -24,4 +24,12 @@ class Caller:
     @cached_property
     def key(self) -> str:
         """Stands for the token in tables and cache keys."""
-        return hashlib.blake2b(self.token.encode(errors="surrogateescape"), digest_size=16).hexdigest()
+        return self._derived(b"key", 16).hex()
+
+    @cached_property
+    def secret(self) -> bytes:
+        """Seals what is kept or passed on for this token."""
+        return self._derived(b"secret", 32)
+
+    def _derived(self, purpose: bytes, size: int) -> bytes:
+        return hashlib.blake2b(self.token.encode(errors="surrogateescape"), digest_size=size, person=purpose).digest()

@@ -1,7 +1,11 @@
-"""`memos-gateway check`: tries each thing that the gateway needs, changes nothing, and says what to fix."""
+"""`memos-gateway check`: tries each thing that the gateway needs, changes no memo, and says what to fix."""
 
+from contextlib import aclosing
+
+from cache import StoreDownError
 from service.caller import clean_token
 from service.errors import GatewayError
+from service.memos import feed
 from service.memos.deadline import Deadline
 from service.memos.faults import SUPPORTED, NotMemosError, RefusedError
 from service.memos.filters import Listing
@@ -23,8 +27,17 @@ async def _version(instance: Instance, deadline: Deadline) -> str:
         raise await instance.unusable(TOO_OLD, deadline) from None
 
 
-async def run(settings: Settings) -> int:
-    """The exit status: 0 if all that could be tried works."""
+async def _check_feed(instance: Instance, token: str) -> None:
+    try:
+        async with aclosing(feed.follow(instance.client, token)) as bursts:
+            await anext(bursts)
+        _say("ok", "feed", "edits made in Memos show at once")
+    except feed.FeedError as error:
+        advice = "Let /api/v1/sse through any proxy unbuffered; until then, edits made in Memos show within CACHE_TTL."
+        _say("warn", "feed", f"{error}. {advice}")
+
+
+async def _check_memos(settings: Settings) -> bool:
     instance = Instance(settings.memos_url)
     deadline = Deadline(settings.timeout)
     subject = "URL"
@@ -35,8 +48,8 @@ async def run(settings: Settings) -> int:
         subject = "token"
         token = clean_token(settings.memos_token)
         if token is None:
-            _say("skip", subject, "MEMOS_TOKEN is not set. stdio needs it; set it here to test search and limits too.")
-            return 0
+            _say("skip", subject, "MEMOS_TOKEN is not set. stdio needs it; set it to test search, limits and feed.")
+            return True
         user = await instance.whose(token, deadline)
         _say("ok", subject, f"belongs to {user}")
         subject = "search"
@@ -46,9 +59,33 @@ async def run(settings: Settings) -> int:
             _say("warn", "version", "Before 0.30, Memos can bring back a token that is revoked while in use. Upgrade.")
         subject = "limits"
         _say("ok", subject, f"a memo holds {await instance.size_limit(token, deadline):,} bytes")
+        await _check_feed(instance, token)
     except GatewayError as error:
         _say("FAIL", subject, error.message)
-        return 1
+        return False
     finally:
         await instance.client.close()
-    return 0
+    return True
+
+
+async def _check_redis(url: str) -> bool:
+    from cache.redis_store import RedisStore
+
+    store = RedisStore(url)
+    async with store.link.running(wait=5):
+        try:
+            await store.invalidate("", ())  # as no user's name is empty, this only tries a script
+            await store.link.call("PUBLISH", "memos-gateway:check", "")
+        except StoreDownError:
+            _say("FAIL", "Redis", f"{store.link.problem}. Check REDIS_URL.")
+            return False
+    _say("ok", "Redis", "takes the gateway's commands")
+    return True
+
+
+async def run(settings: Settings) -> int:
+    """The exit status: 0 if all that could be tried works."""
+    good = await _check_memos(settings)
+    if settings.redis_url:
+        good &= await _check_redis(settings.redis_url)
+    return 0 if good else 1

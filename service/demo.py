@@ -40,7 +40,12 @@ async def sandbox(over_http: bool) -> AsyncIterator[dict[str, str]]:
             setattr(memo, name, value)
     token = given if (given := os.environ.get("MEMOS_TOKEN")) in _TOKENS else "demo"
     async with listening(data, "127.0.0.1", 0) as url:
-        yield {"memos_url": url, "memos_public_url": url, "memos_token": "" if over_http else str(token)}
+        yield {
+            "memos_url": url,
+            "memos_public_url": url,
+            "redis_url": "",
+            "memos_token": "" if over_http else str(token),
+        }
 
 
 def greeting(http_url: str | None) -> str:

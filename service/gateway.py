@@ -1,10 +1,12 @@
 """The parts of one running gateway, put together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import metrics
+from cache import MemoryStore, Store
 from service import __version__
 from service.notebook.notebook import Notebooks
 from service.protocol import server
@@ -12,12 +14,17 @@ from service.protocol.calls import Calls
 from service.settings import Settings
 from service.tools import NOTES
 
+if TYPE_CHECKING:
+    from cache.redis_relay import Relay
+
 
 @dataclass(frozen=True)
 class Gateway:
     settings: Settings
     notebooks: Notebooks
     server: server.McpServer
+    relay: "Relay | None"
+    """The way to other replicas, if there can be any."""
 
     @property
     def patience(self) -> float:
@@ -28,10 +35,21 @@ class Gateway:
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Gateway]:
     metrics.BUILD_INFO.labels(__version__).set(1)
-    notebooks = Notebooks(settings)
-    calls = Calls(notebooks, NOTES)
-    try:
-        yield Gateway(settings, notebooks, server.build(calls))
-    finally:
-        await calls.finish()
-        await notebooks.close()
+    async with AsyncExitStack() as stack:
+        store: Store
+        relay = None
+        if settings.redis_url:
+            from cache.redis_relay import Relay
+            from cache.redis_store import RedisStore
+
+            store = shared = RedisStore(settings.redis_url)
+            relay = Relay(settings.redis_url, shared.link)
+            for link in (shared.link, relay.link):
+                await stack.enter_async_context(link.running())
+        else:
+            store = MemoryStore()
+        notebooks = Notebooks(settings, store)
+        stack.push_async_callback(notebooks.close)
+        calls = Calls(notebooks, NOTES)
+        stack.push_async_callback(calls.finish)
+        yield Gateway(settings, notebooks, server.build(calls), relay)

@@ -42,6 +42,16 @@ def _origins(text: str) -> frozenset[str]:
     return frozenset(part if part == "*" else origin_of(part) for part in parts)
 
 
+def _redis_url(text: str) -> str:
+    from redis.asyncio import ConnectionPool  # slow to load, and seldom needed
+
+    try:
+        ConnectionPool.from_url(text).make_connection()  # type: ignore[no-untyped-call]
+    except (ValueError, TypeError):  # whose text could hold a part of the password
+        raise ValueError("must look like redis://:password@host:6379/0, or start with rediss:// for TLS") from None
+    return text
+
+
 def _zone(name: str | None) -> ZoneInfo:
     if name:
         return named_zone(name)
@@ -67,6 +77,7 @@ class Settings(BaseSettings):
     cors_origin: Annotated[frozenset[str], NoDecode, BeforeValidator(_origins), Field(default="")]
     log_level: Annotated[_Level, BeforeValidator(lambda level: level.lower().replace("warning", "warn"))] = "info"
     cache_ttl: float = Field(60, ge=0, le=86_400)
+    redis_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(None, repr=False)
     rate_limit: int = Field(600, ge=0)
 
     @model_validator(mode="before")

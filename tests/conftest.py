@@ -13,6 +13,7 @@ from tests.harness.mcp import Mcp
 from tests.harness.memos import ADMIN, REAL, User, running_memos
 from tests.harness.processes import free_port
 from tests.harness.proxy import proxying
+from tests.harness.services import running_redis
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)
@@ -44,10 +45,10 @@ def memos_url():
         async with aiohttp.ClientSession() as http:
             await User.register(http, url, ADMIN)
 
-    with running_memos() as url:
+    with running_memos() as memos:
         with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-            runner.run(register_admin(url))
-        yield url
+            runner.run(register_admin(memos.url))
+        yield memos.url
 
 
 @pytest.fixture
@@ -74,20 +75,38 @@ async def admin(http, memos_url):
 
 @pytest.fixture
 async def proxy(http, memos_url):
-    """Stands between the gateway and Memos."""
+    """Stands between the gateway and Memos. It blocks the change feed, which could hide a fault, unless told."""
     async with proxying(http, memos_url) as running:
         yield running
 
 
 @pytest.fixture
-async def start(http, proxy, ana):
+def redis():
+    with running_redis() as server:
+        yield server
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_stores"):
+        metafunc.parametrize("store_settings", ["memory", "redis"], indirect=True)
+
+
+@pytest.fixture
+def store_settings(request):
+    shared = getattr(request, "param", None) == "redis"
+    return {"redis_url": request.getfixturevalue("redis").url} if shared else {}
+
+
+@pytest.fixture
+async def start(http, proxy, ana, store_settings):
     """Starts a gateway in this process with the settings given, and gives ana's client for it."""
     async with AsyncExitStack() as stack:
 
         async def start(**given):
             usual = {"memos_url": proxy.url, "http_port": free_port(), "memos_timezone": "UTC", "rate_limit": 0}
-            config = settings.load(usual | given)
-            await stack.enter_async_context(listening(await stack.enter_async_context(gateway.running(config))))
+            config = settings.load(usual | store_settings | given)
+            running = await stack.enter_async_context(gateway.running(config))
+            await stack.enter_async_context(listening(running, linger=0))
             return Mcp(http, config.http_url, ana.token)
 
         yield start

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import signal
 import socket
 import sys
 
@@ -12,7 +11,7 @@ import pytest
 from service import __version__, settings
 from service.protocol.messages import MAX_BYTES
 from tests.harness.mcp import Mcp, SseSession, message, stdio_lines, stdio_replies, tool_call, tool_reply
-from tests.harness.processes import GATEWAY, ROOT, environment, eventually, free_port, run, serving
+from tests.harness.processes import GATEWAY, ROOT, environment, eventually, free_port, run, running_gateway, serving
 from tests.harness.proxy import ALWAYS, Gate, reply
 
 URL = "http://127.0.0.1:1"
@@ -37,6 +36,9 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
         ("CACHE_TTL", "-1"),
         ("CACHE_TTL", "nan"),
         ("RATE_LIMIT", "lots"),
+        ("REDIS_URL", "localhost:6379"),
+        ("REDIS_URL", "redis://:secret/x@localhost"),
+        ("REDIS_URL", "redis://localhost?colour=red"),
     ],
 )
 def test_a_wrong_setting_is_named_in_one_line(monkeypatch, name, value):
@@ -97,7 +99,7 @@ async def test_check(ana, memos_url):
 
     status, report = await check()
     assert (status, "FAIL" in report) == (0, False)
-    assert [part in report for part in (f"belongs to {ana.name}", "8,192 bytes", "Asia/Tokyo")] == [True] * 3
+    assert [part in report for part in (f"belongs to {ana.name}", "8,192 bytes", "Asia/Tokyo", "ok feed")] == [True] * 4
     assert ("token that is revoked" in report) == ("is Memos 0.29" in report)
     for how, expected_status, expected in [
         ({"token": ""}, 0, "skip token"),
@@ -137,8 +139,8 @@ async def test_the_demo_on_stdio_prints_a_config_that_works_and_spares_the_real_
 
 async def test_the_demo_over_http_has_two_users(http):
     port = free_port()
-    with serving([*GATEWAY, "--demo", "--http", "--port", port], port) as process:
-        config = printed_config(process.output())
+    with serving([*GATEWAY, "--demo", "--http", "--port", port], port) as server:
+        config = printed_config(server.output())
         mcp = Mcp(http, config["url"].removesuffix("/mcp"), "", config["headers"])
         first, second = await mcp.found(), await mcp.using("demo2").found()
         assert (len(first), len(second), set(first) & set(second)) == (7, 2, set())
@@ -146,10 +148,10 @@ async def test_the_demo_over_http_has_two_users(http):
 
 @posix
 async def test_sigterm_fails_readiness_and_finishes_the_calls_in_flight(http, ana, proxy):
-    port, gate = free_port(), Gate()
+    gate = Gate()
     proxy.on("POST /memos", gate, ALWAYS)
-    with serving([*GATEWAY, "--http", "--port", port], port, environment(MEMOS_URL=proxy.url)) as process:
-        mcp = Mcp(http, f"http://127.0.0.1:{port}", ana.token)
+    with running_gateway(MEMOS_URL=proxy.url) as server:
+        mcp = Mcp(http, server.url, ana.token)
         async with SseSession.open(mcp) as session, SseSession.open(mcp) as idle:
             await session.post(tool_call("create", content="over SSE"))
             call = asyncio.create_task(mcp("create", content="over HTTP"))
@@ -161,13 +163,13 @@ async def test_sigterm_fails_readiness_and_finishes_the_calls_in_flight(http, an
                 return (await mcp.page("/ready"))[0] == 503
 
             await eventually(both_in_flight)
-            process.send_signal(signal.SIGTERM)
+            server.process.terminate()
             await eventually(unready)
             gate.open.set()
             uids = {(await call)["uid"], tool_reply((await session.reply())["result"])[1]["uid"]}
             assert await idle.stream.content.read() == b""
-        assert await asyncio.to_thread(process.wait, 20) == 0
-        assert "Traceback" not in process.output()
+        assert await asyncio.to_thread(server.process.wait, 20) == 0
+        assert "Traceback" not in server.output()
     assert {memo["name"] for memo in await ana.memos()} == {f"memos/{uid}" for uid in uids}
 
 
@@ -193,7 +195,7 @@ async def test_logs_hold_no_token_and_no_text(http, ana, proxy):
         "from service import cli; from service.text import tags; tags.tally = lambda sets: int(str(sets)); cli.main()"
     )
     env = environment(MEMOS_URL=proxy.url, LOG_LEVEL="debug")
-    with serving([sys.executable, "-c", crashing, "--http", "--port", port], port, env) as process:
+    with serving([sys.executable, "-c", crashing, "--http", "--port", port], port, env) as server:
         mcp = Mcp(http, f"http://127.0.0.1:{port}", ana.token)
         uid = (await mcp("create", content="#confidential"))["uid"]
         await mcp.fails("internal", "tags")
@@ -206,6 +208,6 @@ async def test_logs_hold_no_token_and_no_text(http, ana, proxy):
             await session.reply()
         async with http.get(f"{mcp.url}/sse", headers={"Authorization": f"Bearer {ana.token}{'x' * 9000}"}) as refused:
             assert refused.status == 400
-        log = process.output()
+        log = server.output()
     assert ["tools/call create: ok" in log, "The tool tags failed" in log, "ValueError" in log] == [True] * 3
     assert [secret for secret in ("confidential", ana.token) if secret in log] == []

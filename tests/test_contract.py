@@ -1,5 +1,6 @@
 """What the gateway assumes of Memos. These run on the sandbox and on the real program alike, with no gateway."""
 
+import json
 import random
 
 import pytest
@@ -94,8 +95,8 @@ async def test_access(ana, ben, admin):
 
 
 async def test_without_an_instance_url_strangers_get_nothing(http, is_030):
-    with running_memos(public=False) as url:
-        stranger = User(http, url)
+    with running_memos(public=False) as memos:
+        stranger = User(http, memos.url)
         assert (await stranger.ok("GET", "/instance/profile"))["instanceUrl"] == ""
         assert (await stranger.request("GET", "/memos"))[0] == (401 if is_030 else 200)
 
@@ -151,6 +152,33 @@ async def test_comments_and_files_go_with_their_memo(ana, ben):
     await ana.remove(uid)
     assert (await ben.request("GET", f"/memos/{comment}"))[0] == 404
     assert (await ana.request("DELETE", f"/memos/{uid}"))[0] == 404
+
+
+async def test_the_change_feed(http, ana, ben):
+    async def opened(token):
+        return await http.get(f"{ana.url}/api/v1/sse", headers={"Authorization": f"Bearer {token}"})
+
+    async def heard(stream, count):
+        blocks = [await stream.content.readuntil(b"\n\n") for _ in range(count)]
+        return [tuple(json.loads(block.removeprefix(b"data: ")).values()) for block in blocks]
+
+    async with await opened("dead") as dead, await opened(ana.token) as hers, await opened(ben.token) as his:
+        assert dead.status == 401
+        assert [await stream.content.readuntil(b"\n\n") for stream in (hers, his)] == [b": connected\n\n"] * 2
+        uid = await ana.add("x")
+        comment = await ana.comment(uid, "c")
+        await ana.change(comment, content="d")
+        await ana.remove(comment)
+        await ana.change(uid, visibility="PROTECTED")
+        name, comment = f"memos/{uid}", f"memos/{comment}"
+        assert await heard(hers, 5) == [
+            ("memo.created", name),
+            ("memo.comment.created", name),
+            ("memo.updated", comment, name),
+            ("memo.deleted", comment),
+            ("memo.updated", name),
+        ]
+        assert await heard(his, 1) == [("memo.updated", name)]
 
 
 async def test_a_wrong_path_gives_the_web_app(http, memos_url):

@@ -63,9 +63,9 @@ async def test_links_use_the_public_url_first(start, ana):
 
 
 async def test_a_private_instance_under_a_sub_path(start, http):
-    with running_memos(public=False) as url:
-        owner = await User.register(http, url)
-        async with proxying(http, url, prefix="/notes") as proxy:
+    with running_memos(public=False) as memos:
+        owner = await User.register(http, memos.url)
+        async with proxying(http, memos.url, prefix="/notes") as proxy:
             mcp = (await start(memos_url=f"{proxy.url}/api/v1/")).using(owner.token)
             made = await mcp("create", content="x")
             assert made["url"] == f"{proxy.url}/memos/{made['uid']}"

@@ -8,9 +8,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from service import __version__
 from service.protocol.messages import MAX_BYTES
-from tests.harness import programs
 from tests.harness.mcp import message, tool_call
-from tests.harness.processes import free_port, serving
+from tests.harness.services import running_nginx
 
 PING = orjson.dumps(message("ping"))
 
@@ -125,17 +124,9 @@ async def test_large_bodies_take_turns_and_small_ones_do_not_wait(mcp):
     assert sorted(reply.status for reply in await asyncio.gather(*uploads)) == [200, 200, 200, 200, 503]
 
 
-async def test_any_host_name_through_nginx(mcp, tmp_path):
-    port = free_port()
-    temp_paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (tmp_path / "nginx.conf").write_text(
-        f"""daemon off; master_process off; pid nginx.pid; events {{}}
-        http {{ access_log off; {temp_paths}
-          server {{ listen 127.0.0.1:{port};
-            location / {{ proxy_pass {mcp.url}; proxy_set_header Host $host; }} }} }}"""
-    )
-    with serving([programs.program("nginx"), "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"], port):
-        fronted = replace(mcp.using(Host="notes.example.org"), url=f"http://127.0.0.1:{port}")
+async def test_any_host_name_through_nginx(mcp):
+    with running_nginx([mcp.url]) as nginx:
+        fronted = replace(mcp.using(Host="notes.example.org"), url=nginx.url)
         uid = (await fronted("create", content="x"))["uid"]
         assert await fronted.found() == [uid]
 

@@ -6,6 +6,8 @@ from service.notebook import identity, reads
 from tests.harness.processes import eventually
 from tests.harness.proxy import ALWAYS, Gate, reply
 
+pytestmark = pytest.mark.both_stores
+
 
 async def test_each_user_gets_their_own(mcp, ana, ben):
     hers = await ana.add("#hers")

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+pytestmark = pytest.mark.both_stores
 OLD = "2024-01-01T00:00:00Z"
 
 
@@ -79,7 +80,7 @@ async def test_a_token_knows_only_what_it_read_or_sent(start, ana, cache_ttl):
     await mcp("update", id=uid, content="two")
     rev = (await mcp("update", id=uid, content="three"))["rev"]
     await other.fails("conflict", "update", id=uid, content="four")
-    await (await start()).using(other.token)("update", id=uid, content="four", rev=rev)
+    await (await start(redis_url="")).using(other.token)("update", id=uid, content="four", rev=rev)
     await mcp.fails("conflict", "update", id=uid, content="five")
 
 

@@ -19,7 +19,7 @@ from service.errors import GatewayError
 from service.memos import faults
 from service.memos.deadline import Deadline
 from service.memos.faults import Fate, NotMemosError, TransientError
-from service.memos.lanes import Lane, Lanes
+from service.memos.lanes import Lanes, Place
 from service.memos.models import Json
 
 log = logging.getLogger(__name__)
@@ -73,20 +73,22 @@ class Client:
     async def close(self) -> None:
         await self._session.close()
 
-    async def read(self, request: Request[T], token: str | None, deadline: Deadline, lane: Lane) -> T:
+    async def read(self, request: Request[T], token: str | None, deadline: Deadline, place: Place) -> T:
         """Make a request that changes nothing, with a few tries."""
         for attempt in itertools.count(1):
             try:
-                return await self.send(request, token, deadline, lane)
+                return await self.send(request, token, deadline, place)
             except TransientError as fault:
                 await fault.pause(attempt, deadline)
         raise AssertionError("unreachable")
 
-    async def send(self, request: Request[T], token: str | None, deadline: Deadline, lane: Lane, share: float = 1) -> T:
+    async def send(
+        self, request: Request[T], token: str | None, deadline: Deadline, place: Place, share: float = 1
+    ) -> T:
         """Make a request once, giving it that share of the time left."""
         if until := self._throttled_until.get(token):
             raise faults.throttled(max(until - time.monotonic(), 0.01))
-        async with lane.slot(deadline):
+        async with place.lane.slot(place.user, deadline):
             try:
                 body = await self._exchange(request, token, deadline, share)
             except TransientError as fault:
@@ -100,6 +102,11 @@ class Client:
             return request.parse(body)
         except (KeyError, TypeError, ValueError, AttributeError):
             raise NotMemosError("answers with JSON that is not in Memos' form") from None
+
+    async def stream(self, path: str, token: str) -> aiohttp.ClientResponse:
+        """Open an event stream. It takes no slot, as it costs Memos nothing while it waits."""
+        headers = {"Authorization": f"Bearer {token}", "Accept": "text/event-stream", "Accept-Encoding": "identity"}
+        return await self._session.get(f"{self.url}/api/v1{path}", headers=headers, allow_redirects=False)
 
     def _note(self, fault: GatewayError | None) -> None:
         """Log when Memos begins and ceases to fail, not each failure."""
@@ -130,7 +137,7 @@ class Client:
             status = str(response.status)
         except TimeoutError:
             status = "timeout"
-            message = f"Memos did not answer within {round(deadline.seconds, 1):g} s. Check that it is running, and try again."
+            message = f"Memos did not answer within {round(deadline.seconds, 1):g} s. Check that it is running."
             raise TransientError(message, Fate.UNKNOWN) from None
         except aiohttp.ClientConnectorError as error:
             message = f"Memos cannot be reached at MEMOS_URL ({_connect_problem(error)}). Check that it is running."

@@ -11,6 +11,7 @@ from service.memos import faults
 from service.memos.client import Client, Request
 from service.memos.deadline import Deadline
 from service.memos.faults import NotMemosError, RefusedError
+from service.memos.lanes import Place
 from service.memos.models import MIN_SIZE_LIMIT, Json
 
 TOO_OLD = "is a Memos too old to serve, or not Memos; upgrade it, or check the host and path"
@@ -61,7 +62,9 @@ class Instance:
             raise faults.token_refused()
         lanes = self.client.lanes
         try:
-            return await self.client.read(_ME, token, deadline, lanes.identity if known else lanes.strangers)
+            return await self.client.read(
+                _ME, token, deadline, Place(lanes.identity, token) if known else lanes.strangers
+            )
         except RefusedError as refusal:
             if refusal.status == 401:
                 metrics.REFUSED_TOKENS.inc()
@@ -80,7 +83,7 @@ class Instance:
         return NotMemosError(cause)
 
     async def profile(self, deadline: Deadline) -> Profile:
-        return await self.client.send(_PROFILES[0], None, deadline, self.client.lanes.identity)
+        return await self.client.send(_PROFILES[0], None, deadline, Place(self.client.lanes.identity))
 
     async def site(self, deadline: Deadline) -> str:
         """The base of links to memos. The last one known serves while Memos does not answer."""
@@ -92,4 +95,4 @@ class Instance:
 
     async def size_limit(self, token: str, deadline: Deadline) -> int:
         """The most bytes that a memo may hold."""
-        return await self.client.read(_LIMIT, token, deadline, self.client.lanes.identity)
+        return await self.client.read(_LIMIT, token, deadline, Place(self.client.lanes.identity, token))

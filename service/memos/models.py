@@ -23,11 +23,11 @@ _PART = re.compile(r"([0-9a-z]{16})-\d{1,3}of(\d{1,3})")
 
 
 def new_uid() -> str:
-    """The time in milliseconds, then 41 random bits: memos made within one second sort in the order made."""
+    """The time to 28 µs, then 36 random bits: memos made within one second sort in the order made."""
     digits = string.digits + string.ascii_lowercase
-    now = time.time_ns() // 1_000_000
-    clock = [digits[now // 36**place % 36] for place in reversed(range(8))]
-    return "".join(clock + [secrets.choice(digits) for _ in range(8)])
+    now = time.time_ns() // 28_000
+    clock = [digits[now // 36**place % 36] for place in reversed(range(9))]
+    return "".join(clock + [secrets.choice(digits) for _ in range(7)])
 
 
 def part_uids(stem: str, count: int) -> list[str]:

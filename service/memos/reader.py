@@ -9,6 +9,7 @@ from service.memos.deadline import Deadline
 from service.memos.faults import RefusedError
 from service.memos.filters import Listing
 from service.memos.instance import TOO_OLD, Instance
+from service.memos.lanes import Place
 from service.memos.models import Json, Memo
 
 T = TypeVar("T")
@@ -65,7 +66,7 @@ class Reader:
 
     async def _read(self, request: Request[T]) -> T:
         client = self.instance.client
-        return await client.read(request, self.token, self.deadline, client.lanes.reads)
+        return await client.read(request, self.token, self.deadline, Place(client.lanes.reads, self.user))
 
     async def _confirm(self, memos: list[Memo]) -> None:
         """Memos answers a dead token as it would a stranger, so only a private memo proves that this one lives."""

@@ -3,12 +3,13 @@
 import asyncio
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from service.errors import GatewayError
 from service.memos.client import Request
 from service.memos.faults import Fate, NotMemosError, RefusedError, TransientError
+from service.memos.lanes import Place
 from service.memos.models import Changes, Json, Memo
 from service.memos.reader import Reader
 from service.text.dates import iso
@@ -39,7 +40,7 @@ def _fields(changes: Changes) -> dict[str, tuple[str, object]]:
         "createTime": ("create_time", created),
         "updateTime": ("update_time", updated),
     }
-    return {key: field for key, field in fields.items() if field[1] is not None}
+    return {key: pair for key, pair in fields.items() if pair[1] is not None}
 
 
 def _body(changes: Changes) -> Json:
@@ -49,6 +50,8 @@ def _body(changes: Changes) -> Json:
 @dataclass(frozen=True, slots=True)
 class Writer:
     reader: Reader
+    touched: set[str] = field(default_factory=set)
+    """The memos that may have been changed."""
 
     async def create(self, uid: str, fields: Changes) -> Memo:
         """Store a memo with that content, visibility and creation time."""
@@ -91,11 +94,13 @@ class Writer:
     async def _once(self, uid: str, request: Request[T], outcome: Callable[[Memo | None], T | None]) -> T:
         """Send a write until it is known to be stored. `outcome` gives its result if the memo read back shows it."""
         reader, client = self.reader, self.reader.instance.client
+        place = Place(client.lanes.writes, reader.user)
+        self.touched.add(uid)
         pending = False  # whether an attempt could still be at work in Memos
         for attempt in itertools.count(1):
             try:
                 # Half of the time is kept for finding out what became of it.
-                return await client.send(request, reader.token, reader.deadline, client.lanes.writes, share=0.5)
+                return await client.send(request, reader.token, reader.deadline, place, share=0.5)
             except GatewayError as error:
                 fault = _as_transient(error)
                 if fault is None:

@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
-from cache import Cache, MemoryStore
+from cache import Cache, Store
 from service.caller import Caller
 from service.errors import GatewayError
 from service.memos.deadline import Deadline
 from service.memos.instance import Instance
 from service.memos.reader import Reader
+from service.notebook.feeds import Feeds
 from service.notebook.identity import Identities
 from service.notebook.rate_limit import RateLimit
 from service.notebook.reads import Reads
@@ -43,10 +44,11 @@ class Notebook:
 class Notebooks:
     """All that callers share: the connection to Memos, the cache, and the record of tokens."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, store: Store) -> None:
         self.settings = settings
         self.instance = Instance(settings.memos_url)
-        self.cache = Cache(MemoryStore(), settings.cache_ttl)
+        self.cache = Cache(store, settings.cache_ttl)
+        self.feeds = Feeds(self.instance, self.cache)
         self._identities = Identities(self.instance)
         self._rate_limit = RateLimit(settings.rate_limit)
 
@@ -67,12 +69,14 @@ class Notebooks:
         deadline = Deadline(self.settings.timeout)
         user = await self._identities.user(caller, deadline)
         self._rate_limit.spend(user)
+        await self.feeds.follow(user, caller.token)
         reader = Reader(self.instance, caller.token, user, deadline)
         revisions = Revisions(self.cache.store, caller.key)
-        reads = Reads(reader, self.cache, caller.key, revisions)
+        reads = Reads(reader, self.cache, caller, revisions)
         return Notebook(user, zone, self.settings, reads, Writes(reader, self.cache, revisions), reader)
 
     async def close(self) -> None:
+        await self.feeds.close()
         await self._identities.close()
         await self.cache.close()
         await self.instance.client.close()

@@ -5,6 +5,7 @@ import time
 
 from cachetools import LRUCache
 
+import metrics
 from service.errors import GatewayError
 
 
@@ -21,6 +22,7 @@ class RateLimit:
         now = time.monotonic()
         owed = max(self._full_at.get(user, now) - now, 0) + 60 / self._per_minute
         if owed > 60:
+            metrics.THROTTLED.labels("rate_limit").inc()
             wait = math.ceil(owed - 60)
             raise GatewayError("rate_limited", f"Over {self._per_minute} calls a minute. Try again in {wait} s.")
         self._full_at[user] = now + owed

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import orjson
 
-from cache import Cache, Filled
+from cache import Cache, Filled, Slot
+from service.caller import Caller
 from service.memos.filters import Listing
 from service.memos.models import Memo
 from service.memos.reader import Reader
@@ -30,10 +31,10 @@ class Tags(NamedTuple):
 
 
 class Reads:
-    def __init__(self, reader: Reader, cache: Cache, caller_key: str, revisions: Revisions) -> None:
+    def __init__(self, reader: Reader, cache: Cache, caller: Caller, revisions: Revisions) -> None:
         self._reader = reader
         self._cache = cache
-        self._caller_key = caller_key
+        self._caller = caller
         self._revisions = revisions
 
     async def get(self, uid: str) -> Memo:
@@ -81,5 +82,6 @@ class Reads:
 
     async def _cached(self, question: tuple[object, ...], fill: Callable[[], Awaitable[Filled]]) -> bytes:
         # Entries belong to the token, as Memos' answers do, but are outdated with all of the user's.
-        key = hashlib.blake2b(orjson.dumps((_FORMAT, self._caller_key, question)), digest_size=20).hexdigest()
-        return await self._cache.read(self._reader.user, key, fill)
+        asked = orjson.dumps((_FORMAT, self._reader.instance.client.url, self._caller.key, question))
+        key = hashlib.blake2b(asked, digest_size=20).hexdigest()
+        return await self._cache.read(Slot(self._reader.user, key, self._caller.secret), fill)

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from cache import Cache
+import metrics
+from cache import Cache, StoreDownError
 from service.errors import GatewayError
 from service.memos.models import MIN_SIZE_LIMIT, Changes, Memo, Visibility, new_uid, part_uids
 from service.memos.reader import Reader
@@ -90,7 +91,7 @@ class Writes:
         return outcomes
 
     async def delete(self, uid: str, force: bool) -> Memo:
-        async with self._locked(uid):
+        async with self._locked(uid, required=False):
             memo = await self._own(uid)
             if (memo.attachments or memo.comments) and not force:
                 raise await self._would_lose(memo)
@@ -111,7 +112,8 @@ class Writes:
             raise GatewayError("invalid", f"A comment takes its visibility from its memo, {old.parent}. Change that.")
         async with self._changing() as writer:
             if not changes.missing_from(old):
-                return old  # yet the cache may lag behind what was just read, so it is outdated all the same
+                writer.touched.add(old.uid)  # the cache may lag behind what was just read
+                return old
             new = await writer.update(old, changes, touch=touch)
         # The text may already be someone's later edit; any other difference is a field that Memos passed over.
         if ignored := replace(changes, content=None).missing_from(new):
@@ -121,19 +123,27 @@ class Writes:
     @asynccontextmanager
     async def _changing(self) -> AsyncIterator[Writer]:
         """The only way to a Writer. Even a failed write may have changed something."""
+        writer = Writer(self._reader)
         try:
-            yield Writer(self._reader)
+            yield writer
         finally:
-            await self._cache.invalidate(self._reader.user)
+            await self._cache.invalidate(self._reader.user, writer.touched)
 
     @asynccontextmanager
-    async def _locked(self, uid: str) -> AsyncIterator[None]:
+    async def _locked(self, uid: str, *, required: bool = True) -> AsyncIterator[None]:
+        """Alone with the memo, on all replicas. Unless that is `required`, the work goes ahead while Redis is down."""
         # With the user in the name, nobody can hold up writes to a memo that is not theirs.
+        lock = self._cache.store.lock(f"{self._reader.user}/{uid}", self._reader.deadline.at)
         try:
-            async with self._cache.store.lock(f"{self._reader.user}/{uid}", self._reader.deadline.at):
+            async with AsyncExitStack() as held:
+                with metrics.LOCK_SECONDS.time(), suppress(*(() if required else (StoreDownError,))):
+                    await held.enter_async_context(lock)
                 yield
         except TimeoutError:
             message = "Other writes to this memo used up this call's time. Nothing was changed; try again."
+            raise GatewayError("unavailable", message) from None
+        except StoreDownError:
+            message = "Redis is down, and without it text cannot be replaced safely. Nothing was changed; try later."
             raise GatewayError("unavailable", message) from None
 
     async def _limit(self, size: int) -> int:

@@ -13,7 +13,7 @@ from service.caller import Caller
 from service.protocol import messages
 from service.protocol.server import McpServer
 
-MAX_UNANSWERED = 256
+MAX_UNANSWERED = 128
 
 
 class Conversation:

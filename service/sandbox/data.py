@@ -1,5 +1,6 @@
 """What the sandbox holds, and who may see it."""
 
+import asyncio
 import itertools
 import secrets
 import time
@@ -93,6 +94,7 @@ class Data:
         self.tokens: dict[str, str] = {}
         self.token_names: dict[str, str] = {}
         self.memos: dict[str, Row] = {}
+        self.followers: dict[asyncio.Queue[dict[str, str]], str] = {}
         self._numbers = itertools.count(1)
 
     def add_user(self, name: str, password: str | None) -> None:
@@ -139,6 +141,15 @@ class Data:
         if user != row.creator and not self.users[user].admin:
             raise ApiError(403, "not allowed")
         return row
+
+    def announce(self, kind: str, row: Row) -> None:
+        """Tell those who can see the memo as it is now, and admins."""
+        parent = row.parent if kind == "memo.updated" else None
+        event = {"type": kind, "name": row.name, **({"parent": parent.name} if parent else {})}
+        for events, user in self.followers.items():
+            told = row.visibility != "PRIVATE" or user == (parent or row).creator or self.users[user].admin
+            if told and not events.full():
+                events.put_nowait(event)
 
     def remove(self, row: Row) -> None:
         if row.parent:

@@ -63,6 +63,7 @@ def _add(call: Call, uid: str) -> Row:
 def _create(call: Call) -> Json:
     row = _add(call, call.query.get("memoId", ""))
     row.visibility = _visibility(call.body)
+    call.data.announce("memo.created", row)
     return row.to_api(call.viewer)
 
 
@@ -81,11 +82,14 @@ def _update(call: Call) -> Json:
         row.created = _time(body.get("createTime"))
     if "update_time" in mask:
         row.updated = _time(body["updateTime"]) if "updateTime" in body else int(time.time())
+    call.data.announce("memo.updated", row)
     return row.to_api(call.viewer)
 
 
 def _delete(call: Call) -> Json:
-    call.data.remove(call.data.writable(call.path["uid"], call.user))
+    row = call.data.writable(call.path["uid"], call.user)
+    call.data.remove(row)
+    call.data.announce("memo.deleted", row)
     return {}
 
 
@@ -94,6 +98,7 @@ def _comment(call: Call) -> Json:
     row = _add(call, call.query.get("commentId", ""))
     row.visibility, row.parent = parent.visibility, parent
     parent.comments.append(row)
+    call.data.announce("memo.comment.created", parent)
     return row.to_api(call.viewer)
 
 

@@ -8,7 +8,7 @@ import orjson
 from aiohttp import web
 
 from service.memos.models import Json
-from service.sandbox import accounts, memos
+from service.sandbox import accounts, feed, memos
 from service.sandbox.call import Call
 from service.sandbox.data import ApiError, Data
 
@@ -19,8 +19,16 @@ def _unrouted(_: Call) -> Json:
     raise ApiError(404, "no such route")
 
 
+def _viewer(data: Data, request: web.Request) -> str | None:
+    return data.tokens.get(request.headers.get("Authorization", "").removeprefix("Bearer "))
+
+
+async def _feed(data: Data, request: web.Request) -> web.StreamResponse:
+    return await feed.stream(data, _viewer(data, request), request)
+
+
 async def _api(data: Data, handler: Callable[[Call], Json], request: web.Request) -> web.Response:
-    viewer = data.tokens.get(request.headers.get("Authorization", "").removeprefix("Bearer "))
+    viewer = _viewer(data, request)
     try:
         try:
             body = orjson.loads(await request.read() or b"{}")
@@ -40,10 +48,11 @@ async def _web_app(_: web.Request) -> web.Response:
 async def listening(data: Data, host: str, port: int) -> AsyncIterator[str]:
     """Serves the data, and gives its URL. Port 0 takes any free one."""
     app = web.Application(client_max_size=64 * 2**20)
+    app.router.add_get("/api/v1/sse", partial(_feed, data))
     for (method, path), handler in (accounts.ROUTES | memos.ROUTES | {("*", "/{rest:.*}"): _unrouted}).items():
         app.router.add_route(method, f"/api/v1{path}", partial(_api, data, handler))
     app.router.add_get("/{rest:.*}", _web_app)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    runner = web.AppRunner(app, handler_cancellation=True, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         await web.TCPSite(runner, host, port).start()

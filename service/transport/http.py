@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
@@ -11,6 +11,7 @@ from aiohttp.typedefs import Handler
 import metrics
 from service.gateway import Gateway
 from service.settings import SettingsError
+from service.transport.closing import stop_listening
 from service.transport.guards import Bodies, Origins, RefusedError
 from service.transport.probes import Probes
 from service.transport.sse import Sessions
@@ -87,10 +88,11 @@ class _Site:
             if self._origins.allow(origin):
                 response.headers["Access-Control-Allow-Origin"] = origin
 
-    async def drain(self, patience: float) -> None:
-        """Fail /ready, and go on listening until the calls now in flight are answered."""
+    async def drain(self, patience: float, linger: float) -> None:
+        """Fail /ready, and go on listening for `linger` seconds and until the calls now in flight are answered."""
         self._probes.draining = True
-        await asyncio.wait([asyncio.create_task(self._sessions.finish()), *self._posts], timeout=patience + 1)
+        endings = [asyncio.create_task(ending) for ending in (self._sessions.finish(), asyncio.sleep(linger))]
+        await asyncio.wait([*endings, *self._posts], timeout=patience + 1)
 
 
 def _observe(request: web.Request, status: int, seconds: float) -> None:
@@ -103,18 +105,21 @@ def _observe(request: web.Request, status: int, seconds: float) -> None:
 
 
 @asynccontextmanager
-async def listening(gateway: Gateway) -> AsyncIterator[None]:
-    """Serve HTTP while inside; on the way out, finish the calls in flight."""
+async def listening(gateway: Gateway, linger: float = 1) -> AsyncIterator[None]:
+    """Serve HTTP while inside. On the way out, finish the calls in flight and give proxies time to look elsewhere."""
     site = _Site(gateway)
     host, port = gateway.settings.http_host, gateway.settings.http_port
     runner = web.AppRunner(site.app, handler_cancellation=True, access_log=None, shutdown_timeout=gateway.patience)
     await runner.setup()
+    assert runner.server is not None
     try:
         try:
-            await web.TCPSite(runner, host, port, backlog=1024).start()
+            server = await asyncio.get_running_loop().create_server(runner.server, host, port, backlog=1024)
         except (OSError, UnicodeError) as error:
             raise SettingsError(f"HTTP_HOST, HTTP_PORT: cannot listen on {host!r}, port {port}: {error}") from None
-        yield
-        await site.drain(gateway.patience)
+        with closing(server):
+            yield
+            await site.drain(gateway.patience, linger)
+            await stop_listening(server, settle=linger / 4)
     finally:
         await runner.cleanup()

@@ -38,7 +38,7 @@ class Probes:
             "uptime": int(time.monotonic() - self._started),
             "memory": {"rss": psutil.Process().memory_info().rss // 2**20},
             "activeSessions": self._sessions(),
-            "dependencies": {"memos": self._memos},
+            "dependencies": {"memos": self._memos, **self._others()},
         }
         return json_response(200, orjson.dumps(report))
 
@@ -48,6 +48,13 @@ class Probes:
 
     async def metrics(self, _: web.Request) -> web.Response:
         return web.Response(body=metrics.exposition(), headers={"Content-Type": metrics.CONTENT_TYPE})
+
+    def _others(self) -> dict[str, str]:
+        feeds, store = self._gateway.notebooks.feeds, self._gateway.notebooks.cache.store
+        states = {"feed": "ok" if feeds.count(live=True) else "unavailable" if feeds.count(live=False) else "idle"}
+        if self._gateway.settings.redis_url:
+            states["redis"] = "ok" if store.available else "unavailable"
+        return states
 
     async def _check_memos(self) -> None:
         try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import aiohttp
 import orjson
+from prometheus_client.parser import text_string_to_metric_families
 
 ACCEPT = "application/json, text/event-stream"
 INITIALIZE = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -90,6 +91,18 @@ class Mcp:
     async def page(self, path):
         async with self.http.get(self.url + path) as response:
             return response.status, await response.text()
+
+
+async def metric(mcp, name, **labels):
+    """The sum of a gateway's samples with that name and those labels."""
+    families = text_string_to_metric_families((await mcp.page("/metrics"))[1])
+    samples = [sample for family in families for sample in family.samples if sample.name == name]
+    assert samples, name
+    return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+async def dependencies(mcp):
+    return orjson.loads((await mcp.page("/health"))[1])["dependencies"]
 
 
 @dataclass

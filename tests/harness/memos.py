@@ -21,13 +21,15 @@ _PASSWORD = "only-for-tests"
 
 @contextmanager
 def running_memos(public=True):
-    """The program in MEMOS_BIN, or else the sandbox; gives its URL. A public one lets strangers read."""
+    """The program in MEMOS_BIN, or else the sandbox. A public one lets strangers read."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as data:
         program = [os.path.abspath(REAL), "--data", data] if REAL else [sys.executable, "-m", "service.sandbox"]
-        with serving([*program, "--addr", "127.0.0.1", "--port", port, *(["--instance-url", url] * public)], port):
-            yield url
+        with serving(
+            [*program, "--addr", "127.0.0.1", "--port", port, *(["--instance-url", url] * public)], port
+        ) as server:
+            yield server
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Starting programs, and waiting for them."""
 
 import asyncio
+import inspect
 import os
 import socket
 import subprocess
@@ -9,6 +10,8 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 from service.settings import Settings
 
@@ -28,28 +31,62 @@ def environment(**settings):
     return kept | {name: str(value) for name, value in settings.items()}
 
 
-@contextmanager
-def serving(command, port, env=None, cwd=ROOT):
-    """Runs a server until the block ends. `process.output()` is what it has printed."""
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("wb") as log:
-        process = subprocess.Popen(
-            list(map(str, command)), env=env or environment(), cwd=cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-        )
-        process.output = Path(folder, "log").read_text
+class Server:
+    """A program that listens on a port, and that can be stopped, frozen and started again."""
+
+    def __init__(self, command, port, env, log):
+        self.command, self.port, self.env, self._log = list(map(str, command)), port, env, log
+        self.url = f"http://127.0.0.1:{port}"
+        self.process = None
+
+    def start(self):
+        with self._log.open("ab") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            self.process = subprocess.Popen(self.command, env=self.env, cwd=ROOT, **streams)
+        give_up = time.monotonic() + 60
+        while not _accepts(self.port):
+            assert self.process.poll() is None, f"{self.command[0]} exited:\n{self.output()}"
+            assert time.monotonic() < give_up, f"{self.command[0]} did not listen:\n{self.output()}"
+            time.sleep(0.02)
+
+    def output(self):
+        return self._log.read_text(encoding="utf-8")
+
+    def stop(self):
+        """Asks it to end, and gives its exit status."""
+        self.process.terminate()
+        return self.process.wait(40)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @contextmanager
+    def frozen(self):
+        process = psutil.Process(self.process.pid)
+        process.suspend()
         try:
-            give_up = time.monotonic() + 60
-            while not _accepts(port):
-                assert process.poll() is None, f"{command[0]} exited:\n{process.output()}"
-                assert time.monotonic() < give_up, f"{command[0]} did not listen:\n{process.output()}"
-                time.sleep(0.02)
-            yield process
+            yield
         finally:
-            process.terminate()
-            try:
-                process.wait(5)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+            process.resume()
+
+
+@contextmanager
+def serving(command, port, env=None):
+    """Runs a Server until the block ends."""
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(command, port, env or environment(), Path(folder, "log"))
+        try:
+            server.start()
+            yield server
+        finally:
+            if server.process:
+                server.kill()
+
+
+def running_gateway(**settings):
+    port = free_port()
+    return serving([*GATEWAY, "--http", "--port", port], port, environment(**settings))
 
 
 def _accepts(port):
@@ -72,9 +109,10 @@ async def run(command, env=None, cwd=ROOT, stdin=""):
 
 
 async def eventually(check, seconds=10):
-    """The first true value of the async function `check`."""
+    """The first true value of `check`, which may be async."""
     async with asyncio.timeout(seconds):
         while True:
-            if value := await check():
+            value = check()
+            if value := await value if inspect.isawaitable(value) else value:
                 return value
             await asyncio.sleep(0.02)

@@ -16,6 +16,9 @@ class Proxy:
     url: str = ""
     requests: list = field(default_factory=list)
     """Each as "GET /api/v1/memos", with its query and headers."""
+    feed: bool = False
+    """Whether Memos' change feed is let through. Requests for it are kept in `streams`, not in `requests`."""
+    streams: list = field(default_factory=list)
     _rules: list = field(default_factory=list)
 
     def on(self, pattern, action, times=1, skip=0):
@@ -26,13 +29,21 @@ class Proxy:
     def heal(self):
         self._rules.clear()
 
+    def open_streams(self):
+        return [request for request in self.streams if request.transport]
+
     def seen(self, pattern):
         method, _, path = pattern.partition(" ")
         return [request for request in self.requests if re.fullmatch(f"{method} .*{path}", request.line)]
 
     async def answer(self, request, forward):
         line = f"{request.method} {request.path}"
-        self.requests.append(Seen(line, dict(request.query), request.headers))
+        if not line.endswith("/api/v1/sse"):
+            self.requests.append(Seen(line, dict(request.query), request.headers))
+        elif self.feed:
+            self.streams.append(request)
+        else:
+            return web.Response(status=403)
         for rule in self._rules:
             if rule["times"] and re.fullmatch(rule["line"], line):
                 if rule["skip"]:
@@ -60,14 +71,19 @@ async def proxying(http, target, prefix="", add_headers=None):
     async def handle(request):
         body = await request.read()
 
-        async def forward(**replaced):
+        async def forward():
             headers = [(name, value) for name, value in request.headers.items() if name.lower() not in _HOP_HEADERS]
-            headers = [pair for pair in headers if pair[0] not in replaced]
-            headers += [*replaced.items(), *(add_headers or {}).items()]
+            headers += (add_headers or {}).items()
             url = target + request.raw_path.removeprefix(prefix)
             async with http.request(request.method, url, data=body, headers=headers) as reply:
                 kept = {name: value for name, value in reply.headers.items() if name.lower() not in _HOP_HEADERS}
-                return web.Response(status=reply.status, body=await reply.read(), headers=kept)
+                if reply.content_type != "text/event-stream":
+                    return web.Response(status=reply.status, body=await reply.read(), headers=kept)
+                response = web.StreamResponse(headers=kept)
+                await response.prepare(request)
+                async for chunk in reply.content.iter_any():
+                    await response.write(chunk)
+                return response
 
         return await proxy.answer(request, forward)
 
