@@ -37,7 +37,7 @@ async def start_servers(stack, http, user, version, options):
         port = free_port()
         server = stack.enter_context(serving([*command, "--http", "--port", port], port, environment(**settings)))
         call = clients.over_http(http, f"http://127.0.0.1:{port}/mcp", user.token)
-        servers.append(Server(f"{name}, HTTP", call, Tools(), server.process.pid))
+        servers.append(Server(f"{name}, HTTP", call, Tools(name == "gateway"), server.process.pid))
     if REAL and version.startswith("0.30"):
         servers.append(
             Server("built-in, HTTP", clients.over_http(http, f"{user.url}/mcp", user.token), BuiltIn(user.name))
@@ -45,8 +45,15 @@ async def start_servers(stack, http, user, version, options):
     for name, command in commands.items():
         stdio = clients.over_stdio(command, environment(MEMOS_TOKEN=user.token, **settings))
         call, pid, start_up = await stack.enter_async_context(stdio)
-        servers.append(Server(f"{name}, stdio", call, Tools(), pid, start_up))
+        servers.append(Server(f"{name}, stdio", call, Tools(name == "gateway"), pid, start_up))
     return servers
+
+
+async def warm_up(servers):
+    """Waits for each gateway's mirror. bench.mirror times that."""
+    for server in servers:
+        while server.name.startswith("gateway") and "totalFound" not in str(await server.call("search", {})):
+            pass
 
 
 async def run_jobs(servers, corpus, options):
@@ -55,7 +62,7 @@ async def run_jobs(servers, corpus, options):
     plans = [jobs(server.dialect, corpus) for server in servers]
     for job in plans[0]:
         for server, plan in zip(servers, plans, strict=True):
-            if plan[job] is None or options.only not in job:
+            if not plan[job] or options.only not in job:
                 continue
             try:
                 server.results[job] = await measure(server.call, plan[job], options.seconds)
@@ -96,14 +103,16 @@ async def main():
     for size in options.memos:
         async with AsyncExitStack() as stack:
             http = await stack.enter_async_context(aiohttp.ClientSession())
-            user = await User.register(http, stack.enter_context(running_memos()).url)
+            memos = stack.enter_context(running_memos())
+            user = await User.register(http, memos.url)
             version = (await user.ok("GET", "/instance/profile"))["version"]
             if size == options.memos[0]:
                 print(f"Memos {version}, Python {platform.python_version()}, {os.cpu_count()} cores.")
                 print(f"Calls a second with {IN_FLIGHT} in flight (median time of a call alone).")
             corpus = Corpus(size, options.seed)
-            await corpus.load(user)
+            await corpus.load(user, memos)
             servers = await start_servers(stack, http, user, version, options)
+            await warm_up(servers)
             right &= await run_jobs(servers, corpus, options)
             report(size, servers)
     return 0 if right else 1

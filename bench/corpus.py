@@ -1,8 +1,14 @@
 """A seeded account: memos of about 500 bytes, with words and tags as unevenly used as real ones."""
 
 import itertools
+import json
 import random
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
+
+from tests.harness.memos import REAL
 
 START = 1_640_000_000
 SPAN = 3 * 365 * 86_400
@@ -34,6 +40,29 @@ class Corpus:
         tag = self.random.choice(self._tags)
         return Note("\n".join([*lines, "", f"#{tag}"]), at, tag)
 
-    async def load(self, user):
-        for note in self.notes:
-            note.uid = await user.add(note.content, at=note.at)
+    async def load(self, user, memos):
+        if REAL:
+            self.insert(memos, [user.name])
+        else:
+            for note in self.notes:
+                note.uid = await user.add(note.content, at=note.at)
+
+    def insert(self, memos, usernames):
+        """Deals the notes out to the users, straight into real Memos' SQLite file: its API would take hours."""
+        (path,) = Path(memos.command[memos.command.index("--data") + 1]).glob("*.db")
+        with closing(sqlite3.connect(path, timeout=30)) as database, database:
+            ids = dict(database.execute("SELECT username, id FROM user"))
+            for note, name in zip(self.notes, itertools.cycle(usernames)):
+                note.uid = f"{self.random.getrandbits(88):022x}"
+                flags = {"hasTaskList": True, "hasIncompleteTasks": True} if "- [ ]" in note.content else {}
+                database.execute(
+                    "INSERT INTO memo (uid, creator_id, created_ts, updated_ts, content, payload) VALUES (?,?,?,?,?,?)",
+                    (
+                        note.uid,
+                        ids[name],
+                        note.at,
+                        note.at,
+                        note.content,
+                        json.dumps({"property": flags, "tags": [note.tag]}),
+                    ),
+                )

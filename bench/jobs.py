@@ -29,6 +29,9 @@ def _lists_memos(reply):
 class Tools:
     """The gateway's dialect, which is also the Node server's."""
 
+    def __init__(self, ranks):
+        self.ranks = ranks
+
     def search(self, query=None, tag=None, days=None):
         arguments = {"query": query, "tags": tag and [tag]}
         if days:
@@ -54,7 +57,7 @@ class Tools:
 class BuiltIn:
     """The endpoint in Memos 0.30."""
 
-    tags = None
+    tags = ranks = None
 
     def __init__(self, user):
         self._user = user
@@ -100,6 +103,10 @@ def jobs(dialect, corpus):
     def around(note, seconds):
         return note.at - seconds - rng.randrange(86_400), note.at + seconds + rng.randrange(86_400)
 
+    def question(note):
+        some = rng.sample([word for word in note.content.split() if word.isalpha()], 4)
+        return "when did the {} {} with {} and {}?".format(*some)
+
     def remember(reply):
         made.append(orjson.loads(reply)["name"].removeprefix("memos/"))
         return True
@@ -111,6 +118,8 @@ def jobs(dialect, corpus):
     return {
         "search, repeated": searches(itertools.repeat({"tag": notes[0].tag.partition("/")[0]})),
         "search, new word": searches({"query": word} for word in words),
+        "search, new question": dialect.ranks
+        and searches({"query": question(note)} for note in itertools.cycle(notes)),
         "search, new dates": searches({"days": around(note, 14 * 86_400)} for note in itertools.cycle(notes)),
         "search, new tag and word": searches(
             {"tag": tag, "query": word} for tag, word in dict.fromkeys((n.tag, n.content.split()[0]) for n in notes)

@@ -1,7 +1,6 @@
 """Timing one job on one server."""
 
 import asyncio
-import itertools
 import statistics
 import time
 from typing import NamedTuple
@@ -20,7 +19,7 @@ class Timing(NamedTuple):
     reply_bytes: float
 
     def __str__(self):
-        return f"{self.per_second:,.0f} ({self.ms_alone:.1f} ms)"
+        return f"{self.per_second:,.{self.per_second < 10:d}f} ({self.ms_alone:.1f} ms)"
 
 
 async def measure(call, calls, seconds):
@@ -42,7 +41,9 @@ async def measure(call, calls, seconds):
             await timed(*each)
 
     await timed(*next(calls))
-    alone = [await timed(*each) for each in itertools.islice(calls, _ALONE)]
+    alone = []
+    while len(alone) < _ALONE and sum(alone) < seconds:
+        alone.append(await timed(*next(calls)))
     before, began = len(sizes), time.perf_counter()
     await asyncio.gather(*(worker(began + seconds) for _ in range(IN_FLIGHT)))
     rate = (len(sizes) - before) / (time.perf_counter() - began)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 import metrics
@@ -51,6 +52,16 @@ class Cache:
         if ttl > 0:
             await self.store.write(slot, generation, value, ttl)
         return value
+
+    async def keep(self, slot: Slot, value: bytes, ttl: float) -> None:
+        """Store, if possible, a value that cannot be worked out again, for `peek`."""
+        with suppress(StoreDownError):
+            await self.store.write(slot, (await self.store.read(slot))[0], value, ttl)
+
+    async def peek(self, slot: Slot) -> bytes | None:
+        with suppress(StoreDownError):
+            return (await self.store.read(slot))[1]
+        return None
 
     async def invalidate(self, owner: str, names: Collection[str], cause: str = "write") -> None:
         self._invalidations[cause].inc()

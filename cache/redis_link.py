@@ -28,6 +28,17 @@ _CONNECT_SECONDS = 2
 _RETRY_SECONDS = 0.2
 _IDLE_SECONDS = 5
 
+_SILENT = "it does not answer in time (as when it is frozen, or only one side speaks TLS)"
+_CAUSES: dict[type[Exception], str] = {
+    exceptions.AuthenticationError: "it refuses the user name or password",
+    exceptions.NoPermissionError: "its user lacks a right; allow ~memos-gateway:* &memos-gateway:* +@all -@dangerous",
+    exceptions.OutOfMemoryError: "it is full; set its maxmemory-policy to allkeys-lru",
+    exceptions.ReadOnlyError: "it is a read-only replica; name the primary",
+    exceptions.InvalidResponse: "what answers there is not Redis",
+    exceptions.TimeoutError: _SILENT,
+    TimeoutError: _SILENT,
+}
+
 Command = tuple[bytes | str | int, ...]
 Send = Callable[..., Awaitable[Any]]
 
@@ -36,13 +47,12 @@ def _explain(error: BaseException) -> str:
     """Why Redis is down, in words that hold neither a password nor a command's data."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    if isinstance(error, exceptions.AuthenticationError):
-        return "it refuses the user name or password"
-    if isinstance(error, TimeoutError | exceptions.TimeoutError):
-        return "it does not answer in time"
+    for kind, cause in _CAUSES.items():
+        if isinstance(error, kind):
+            return cause
     if isinstance(error, exceptions.ResponseError):
-        return f"it refuses a command ({type(error).__name__})"
-    return str(error)[:200].rstrip(".") or type(error).__name__
+        return "it has no such database" if "DB index" in str(error) else "it refuses a command"
+    return f"it cannot be reached ({str(error)[:200].rstrip('.')})"
 
 
 class Link:
@@ -50,13 +60,15 @@ class Link:
         self,
         url: str,
         name: str,
+        loss: str,
         prepare: Callable[[Send], Awaitable[None]],
         on_message: Callable[[bytes, bytes], None] | None = None,
     ) -> None:
-        """`prepare` runs on each new connection, and the link is up from the moment that it returns."""
+        """`loss` tells the log what an outage means. `prepare` runs on each new connection, before the link is up."""
         # The pool only reads the URL and makes connections of the right kind.
         self._pool = ConnectionPool.from_url(url, protocol=2, socket_timeout=None)
         self._name = name
+        self._loss = loss
         self._prepare = prepare
         self._on_message = on_message
         self.up = False
@@ -113,7 +125,7 @@ class Link:
             except* (exceptions.RedisError, OSError) as errors:
                 if self.up or not self.problem:
                     self._failures.inc()
-                    log.warning("Redis (%s) is down: %s. Reads go to Memos.", self._name, _explain(errors))
+                    log.warning("Redis (%s) is down: %s. %s", self._name, _explain(errors), self._loss)
                 self.problem = _explain(errors)
             finally:
                 self.up = False

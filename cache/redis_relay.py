@@ -13,11 +13,14 @@ class Relay:
 
     def __init__(self, url: str, commands: Link) -> None:
         # A connection that subscribes can do nothing else.
-        self.link = Link(url, "relay", self._subscribe_again, self._deliver)
+        self.link = Link(
+            url, "relay", "SSE messages cannot pass between replicas.", self._subscribe_again, self._deliver
+        )
         self._commands = commands
         self._listeners: dict[bytes, tuple[bytes, Callable[[bytes], None]]] = {}
 
     async def _subscribe_again(self, send: Send) -> None:
+        await send("SUBSCRIBE", key_for("relay", ""))  # shows at once whether subscribing is allowed
         done: set[bytes] = set()
         while channels := self._listeners.keys() - done:
             done |= channels

@@ -41,7 +41,7 @@ class RedisStore:
     name = "redis"
 
     def __init__(self, url: str) -> None:
-        self.link = Link(url, "cache", self._replace_epoch)
+        self.link = Link(url, "cache", "Reads go to Memos, and changes of text are refused.", self._replace_epoch)
         self._missed = False
         self._queues = Locks()
 

@@ -66,6 +66,22 @@ LOCK_SECONDS = Histogram("memos_gateway_lock_wait_seconds", "Time waited for a m
 SSE_RELAYED = Counter("memos_gateway_sse_relayed", "SSE messages passed to the replica that holds their session.")
 FEED_STREAMS = Gauge("memos_gateway_feed_streams", "Users whose change feed is followed, live or down.", ["state"])
 FEED_FAILURES = Counter("memos_gateway_feed_failures", "Change feeds that broke or could not be opened.")
+MIRRORS = Gauge("memos_gateway_mirrors", "Users whose memos are mirrored.")
+MIRROR_MEMOS = Gauge("memos_gateway_mirror_memos", "Memos in all mirrors.")
+MIRROR_BYTES = Gauge("memos_gateway_mirror_bytes", "Estimated size of all mirrors.")
+MIRROR_AGE = Gauge("memos_gateway_mirror_age_seconds", "Time since the oldest mirror's last listing began.")
+MIRROR_SECONDS = Histogram(
+    "memos_gateway_mirror_listing_duration_seconds",
+    "Time to list and index an account.",
+    ["kind"],
+    buckets=_SECONDS[4:],
+)
+MIRROR_FAILURES = Counter("memos_gateway_mirror_failures", "Listings and fetches of comments that failed.")
+MIRROR_EVICTIONS = Counter("memos_gateway_mirror_evictions", "Mirrors dropped.", ["reason"])
+for _kind in ("build", "renewal"):
+    MIRROR_SECONDS.labels(_kind)
+for _reason in ("idle", "memory", "no_room", "replaced"):
+    MIRROR_EVICTIONS.labels(_reason)
 BUILD_INFO = Gauge("memos_gateway_build_info", "Always 1; the label gives the version.", ["version"])
 
 

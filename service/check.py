@@ -68,7 +68,7 @@ async def _check_memos(settings: Settings) -> bool:
     return True
 
 
-async def _check_redis(url: str) -> bool:
+async def _check_redis(url: str, place: str) -> bool:
     from cache.redis_store import RedisStore
 
     store = RedisStore(url)
@@ -77,9 +77,9 @@ async def _check_redis(url: str) -> bool:
             await store.invalidate("", ())  # as no user's name is empty, this only tries a script
             await store.link.call("PUBLISH", "memos-gateway:check", "")
         except StoreDownError:
-            _say("FAIL", "Redis", f"{store.link.problem}. Check REDIS_URL.")
+            _say("FAIL", "Redis", f"REDIS_URL names {place}, and {store.link.problem}.")
             return False
-    _say("ok", "Redis", "takes the gateway's commands")
+    _say("ok", "Redis", f"{place} takes the gateway's commands")
     return True
 
 
@@ -87,5 +87,5 @@ async def run(settings: Settings) -> int:
     """The exit status: 0 if all that could be tried works."""
     good = await _check_memos(settings)
     if settings.redis_url:
-        good &= await _check_redis(settings.redis_url)
+        good &= await _check_redis(settings.redis_url, settings.redis_place)
     return 0 if good else 1

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -61,6 +62,7 @@ async def _serve_stdio(config: Settings) -> None:
     from service.transport import stdio
 
     async with gateway.running(config) as running:
+        gc.freeze()
         log.info("%s %s serves %s on stdio.", NAME, __version__, config.memos_url)
         await stdio.serve(running, Caller(token), _stop_on_signals())
 
@@ -71,6 +73,7 @@ async def _serve_http(config: Settings) -> None:
 
     stop = _stop_on_signals()
     async with gateway.running(config) as running, http.listening(running):
+        gc.freeze()  # the modules' objects would lengthen every full collection, which holds up all callers
         log.info("%s %s serves %s at %s/mcp", NAME, __version__, config.memos_url, config.http_url)
         if config.memos_token:
             log.warning("MEMOS_TOKEN is not used over HTTP: each caller sends their own token.")

@@ -1,5 +1,6 @@
 """The parts of one running gateway, put together."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from service.tools import NOTES
 
 if TYPE_CHECKING:
     from cache.redis_relay import Relay
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ async def running(settings: Settings) -> AsyncIterator[Gateway]:
             from cache.redis_relay import Relay
             from cache.redis_store import RedisStore
 
+            log.info("The cache is shared through Redis at %s.", settings.redis_place)
             store = shared = RedisStore(settings.redis_url)
             relay = Relay(settings.redis_url, shared.link)
             for link in (shared.link, relay.link):

@@ -13,6 +13,8 @@ from yarl import URL
 from service.memos.models import Visibility
 from service.text.dates import named_zone
 
+_REDIS_TLS_OPTIONS = {"ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
+
 
 class SettingsError(Exception):
     """One line that names the setting to fix."""
@@ -43,12 +45,22 @@ def _origins(text: str) -> frozenset[str]:
 
 
 def _redis_url(text: str) -> str:
-    from redis.asyncio import ConnectionPool  # slow to load, and seldom needed
-
+    """Stricter than redis-py, which reads /db1 as database 0: replicas would then silently not share their locks."""
+    wrong = ValueError(
+        "must look like redis://:password@host:6379/0, or start with rediss:// for TLS; "
+        "percent-encode special characters in the password"
+    )
     try:
-        ConnectionPool.from_url(text).make_connection()  # type: ignore[no-untyped-call]
-    except (ValueError, TypeError):  # whose text could hold a part of the password
-        raise ValueError("must look like redis://:password@host:6379/0, or start with rediss:// for TLS") from None
+        url = URL(text)
+    except ValueError:
+        raise wrong from None  # its own text could hold a part of the password
+    lone_user = url.user and url.password is None
+    if url.scheme not in ("redis", "rediss") or not url.host or url.fragment or lone_user:
+        raise wrong
+    if not re.fullmatch(r"/?|/\d+", url.path):
+        raise wrong
+    if set(url.query) - (_REDIS_TLS_OPTIONS if url.scheme == "rediss" else set()):
+        raise ValueError(f"the only options are for rediss://, and are {', '.join(sorted(_REDIS_TLS_OPTIONS))}")
     return text
 
 
@@ -78,6 +90,7 @@ class Settings(BaseSettings):
     log_level: Annotated[_Level, BeforeValidator(lambda level: level.lower().replace("warning", "warn"))] = "info"
     cache_ttl: float = Field(60, ge=0, le=86_400)
     redis_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(None, repr=False)
+    mirror_memory_mb: int = Field(256, ge=0)
     rate_limit: int = Field(600, ge=0)
 
     @model_validator(mode="before")
@@ -90,6 +103,12 @@ class Settings(BaseSettings):
     def timeout(self) -> float:
         """Seconds for a whole call."""
         return self.memos_fetch_timeout / 1000
+
+    @property
+    def redis_place(self) -> str:
+        """Which Redis database, without the password."""
+        url = URL(self.redis_url or "")
+        return f"{url.host}:{url.port or 6379}/{url.path.strip('/') or 0}"
 
     @property
     def http_url(self) -> str:

@@ -87,24 +87,28 @@ def redis():
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("both_stores"):
-        metafunc.parametrize("store_settings", ["memory", "redis"], indirect=True)
+    for marker, setups in (("both_stores", ["memory", "redis"]), ("both_sources", ["mirror", "scan"])):
+        if metafunc.definition.get_closest_marker(marker):
+            metafunc.parametrize("setup", setups, indirect=True)
 
 
 @pytest.fixture
-def store_settings(request):
-    shared = getattr(request, "param", None) == "redis"
-    return {"redis_url": request.getfixturevalue("redis").url} if shared else {}
+def setup(request):
+    """The settings that all of a test's gateways have."""
+    name = getattr(request, "param", None)
+    if name == "redis":
+        return {"redis_url": request.getfixturevalue("redis").url}
+    return {"mirror_memory_mb": 0} if name == "scan" else {}
 
 
 @pytest.fixture
-async def start(http, proxy, ana, store_settings):
+async def start(http, proxy, ana, setup):
     """Starts a gateway in this process with the settings given, and gives ana's client for it."""
     async with AsyncExitStack() as stack:
 
         async def start(**given):
             usual = {"memos_url": proxy.url, "http_port": free_port(), "memos_timezone": "UTC", "rate_limit": 0}
-            config = settings.load(usual | store_settings | given)
+            config = settings.load(usual | setup | given)
             running = await stack.enter_async_context(gateway.running(config))
             await stack.enter_async_context(listening(running, linger=0))
             return Mcp(http, config.http_url, ana.token)
@@ -115,3 +119,9 @@ async def start(http, proxy, ana, store_settings):
 @pytest.fixture
 async def mcp(start):
     return await start()
+
+
+@pytest.fixture
+async def scanning(start):
+    """A gateway without mirrors."""
+    return await start(mirror_memory_mb=0)

@@ -38,7 +38,10 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
         ("RATE_LIMIT", "lots"),
         ("REDIS_URL", "localhost:6379"),
         ("REDIS_URL", "redis://:secret/x@localhost"),
-        ("REDIS_URL", "redis://localhost?colour=red"),
+        ("REDIS_URL", "redis://localhost/db1"),
+        ("REDIS_URL", "redis://secret@localhost"),
+        ("REDIS_URL", "redis://:secret#1@localhost"),
+        ("REDIS_URL", "redis://localhost?decode_responses=True"),
     ],
 )
 def test_a_wrong_setting_is_named_in_one_line(monkeypatch, name, value):
@@ -194,7 +197,7 @@ async def test_logs_hold_no_token_and_no_text(http, ana, proxy):
     crashing = (
         "from service import cli; from service.text import tags; tags.tally = lambda sets: int(str(sets)); cli.main()"
     )
-    env = environment(MEMOS_URL=proxy.url, LOG_LEVEL="debug")
+    env = environment(MEMOS_URL=proxy.url, LOG_LEVEL="debug", MIRROR_MEMORY_MB=0)
     with serving([sys.executable, "-c", crashing, "--http", "--port", port], port, env) as server:
         mcp = Mcp(http, f"http://127.0.0.1:{port}", ana.token)
         uid = (await mcp("create", content="#confidential"))["uid"]

@@ -118,6 +118,7 @@ BROKEN = {
 }
 
 
+@pytest.mark.both_sources
 @pytest.mark.parametrize("fault", BROKEN)
 async def test_a_failure_is_never_an_empty_result_and_is_not_kept(start, ana, proxy, fault):
     mcp, uid = await start(memos_fetch_timeout=700), await ana.add("#t")
@@ -125,7 +126,10 @@ async def test_a_failure_is_never_an_empty_result_and_is_not_kept(start, ana, pr
     calls = [("search", {}), ("tags", {}), ("get", {"id": uid}), ("delete", {"id": uid})]
     await asyncio.gather(*(mcp.fails("unavailable", tool, **arguments) for tool, arguments in calls))
     proxy.heal()
-    assert (await mcp.found(), (await mcp("tags"))["tags"]) == ([uid], [{"name": "t", "count": 1}])
+    assert (await mcp.found(), (await mcp("tags"))["tags"]) == (
+        [uid],
+        [{"name": "t", "count": 1, "hasChildren": False}],
+    )
 
 
 async def test_reads_are_retried(mcp, ana, proxy):
@@ -141,7 +145,7 @@ async def test_one_deadline_covers_all_of_a_calls_requests(start, ana, proxy):
 
     mcp = await start(memos_fetch_timeout=1000)
     proxy.on("GET .*", slowly, ALWAYS)
-    assert "within 1 s" in (await mcp.fails("unavailable", "search", state="ALL"))["message"]
+    assert "did not answer in time" in (await mcp.fails("unavailable", "search", state="ALL"))["message"]
 
 
 async def test_429_is_honoured_for_that_token_alone(mcp, ben, proxy):
@@ -207,7 +211,8 @@ async def test_a_newer_memos_with_unknown_fields_and_values(mcp, ana, proxy):
     assert (await mcp("search"))["memos"][0]["visibility"] == "SPACE"
 
 
-async def test_the_time_syntax_is_learnt_once(mcp, proxy):
+async def test_the_time_syntax_is_learnt_once(scanning, proxy):
+    mcp = scanning
     await mcp("search", date="today")
     learning = len(proxy.seen("GET /memos"))
     await mcp("search", date="yesterday")

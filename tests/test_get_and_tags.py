@@ -4,6 +4,8 @@ from service.tools import tags as tags_tool
 from tests.harness.memos import User, running_memos
 from tests.harness.proxy import proxying
 
+pytestmark = pytest.mark.both_sources
+
 
 async def test_get_takes_a_uid_a_name_or_a_url(mcp, ana, memos_url):
     uid = await ana.add("Text\r\n#a ", at="2025-01-01T00:00:00Z")
@@ -89,7 +91,7 @@ async def test_tag_levels(mcp, ana):
 
     async def listed(**arguments):
         tags = (await mcp("tags", **arguments))["tags"]
-        return " ".join(f"{tag['name']}:{tag['count']}{'+' * tag.get('hasChildren', False)}" for tag in tags)
+        return " ".join(f"{tag['name']}:{tag['count']}{'+' * tag['hasChildren']}" for tag in tags)
 
     assert await listed() == "home:3 work:3+ workshop:1"
     assert await listed(parent="#WORK/") == "work/a:2+ work/b:1"

@@ -168,7 +168,7 @@ async def test_metrics_count_what_happens_and_name_nobody(mcp, ana):
         ("http_server_request_duration_seconds_count", {"http_route": "other", "http_response_status_code": "404"}, 1),
         ("memos_gateway_tool_errors_total", {"tool": "get", "code": "not_found", "fault": "caller"}, 1),
         ("memos_gateway_cache_lookups_total", {"backend": "memory", "result": "hit"}, 2),
-        ("memos_gateway_memos_request_duration_seconds_count", {"operation": "list_memos", "status": "200"}, 1),
+        ("memos_gateway_memos_request_duration_seconds_count", {"operation": "list_memos", "status": "200"}, 2),
         ("memos_gateway_refused_tokens_total", {}, 1),
     ]:
         assert total(after, name, **labels) - total(before, name, **labels) == increase, (name, labels)

@@ -34,11 +34,11 @@ async def test_a_revoked_token_loses_even_cached_replies_within_five_seconds(mcp
 
 
 @pytest.mark.parametrize("call", ["search", "archived", "tags", "get", "get archived", "delete"])
-async def test_what_memos_shows_a_stranger_is_never_taken_for_the_users(mcp, ana, call, monkeypatch):
+async def test_what_memos_shows_a_stranger_is_never_taken_for_the_users(scanning, ana, call, monkeypatch):
     monkeypatch.setattr(identity, "HOLD_SECONDS", 60)
     token, revoke = await ana.new_token()
     public, archived = await ana.add("#open", visibility="PUBLIC"), await ana.add("x", state="ARCHIVED")
-    mcp = mcp.using(token)
+    mcp = scanning.using(token)
     await mcp("search", query="cached")
     await revoke()
     tool, arguments = {
@@ -106,18 +106,19 @@ async def test_cookies_are_never_passed_on(start, proxy, ben):
     assert [request.headers.get("Cookie") for request in proxy.requests if "Cookie" in request.headers] == []
 
 
-async def test_repeated_reads_come_from_the_cache(mcp, ana, proxy):
+async def test_repeated_reads_come_from_the_cache(scanning, ana, proxy):
+    mcp = scanning
     uid = await ana.add("Alpha beta #a/b")
     for query, parent in (("alpha beta", None), ("BETA  Alpha", "a")):
-        assert await mcp.found(query=query) == [uid]
+        assert await mcp.found(query=query, sort="newest") == [uid]
         await mcp("get", id=uid)
         await mcp("tags", parent=parent)
     assert len(proxy.seen("GET /memos.*")) == 3
 
 
-async def test_equal_concurrent_misses_make_one_call(mcp, ana, proxy):
+async def test_equal_concurrent_misses_make_one_call(scanning, ana, proxy):
     uid = await ana.add("x")
-    assert await asyncio.gather(*(mcp.found() for _ in range(50))) == [[uid]] * 50
+    assert await asyncio.gather(*(scanning.found() for _ in range(50))) == [[uid]] * 50
     assert [request.line for request in proxy.requests] == ["GET /api/v1/auth/me", "GET /api/v1/memos"]
 
 
@@ -138,8 +139,8 @@ async def test_a_write_shows_at_once_to_all_of_the_users_tokens(mcp, ana):
     await other.fails("not_found", "get", id=uid)
 
 
-async def test_a_slow_read_from_before_a_write_is_not_served_after_it(mcp, proxy):
-    gate = Gate(late=True)
+async def test_a_slow_read_from_before_a_write_is_not_served_after_it(scanning, proxy):
+    mcp, gate = scanning, Gate(late=True)
     proxy.on("GET /memos", gate)
     slow = asyncio.create_task(mcp.found())
     await gate.reached.wait()

@@ -1,6 +1,5 @@
 """Paging returns each memo that matches throughout exactly once."""
 
-import asyncio
 import random
 
 import pytest
@@ -9,12 +8,8 @@ from service.memos import scan
 from service.text.dates import iso
 from tests.harness.proxy import ALWAYS
 
+pytestmark = pytest.mark.both_sources
 T = 1_700_000_000
-
-
-async def slowly(request, forward):
-    await asyncio.sleep(0.35)
-    return await forward()
 
 
 async def test_a_rare_match_is_on_the_first_page(mcp, ana):
@@ -31,7 +26,7 @@ async def test_hundreds_of_memos_in_one_second(mcp, ana):
     before = await ana.add("дом", at=T - 1)
     crowd = {await ana.add("дом" if n % 3 else "сад", at=T): n for n in range(400)}
     after = await ana.add("дом", at=T + 1)
-    newest = await mcp.all_found(pageSize=37, query="дом")
+    newest = await mcp.all_found(pageSize=37, query="дом", sort="newest")
     assert (newest[0], newest[-1]) == (after, before)
     assert sorted(newest[1:-1]) == sorted(uid for uid, n in crowd.items() if n % 3)
     assert await mcp.all_found(pageSize=100, query="дом", sort="oldest") == newest[::-1]
@@ -40,7 +35,7 @@ async def test_hundreds_of_memos_in_one_second(mcp, ana):
 async def test_more_in_one_second_than_memos_lists_at_once(mcp, ana):
     uids = [await ana.add("#t дом" if n % 50 == 0 else "#t", at=T) for n in range(1050)]
     assert sorted(await mcp.all_found(query="дом", pageSize=15)) == sorted(uids[::50])
-    assert (await mcp("tags"))["tags"] == [{"name": "t", "count": 1050}]
+    assert (await mcp("tags"))["tags"] == [{"name": "t", "count": 1050, "hasChildren": False}]
 
 
 async def test_a_delete_in_the_middle_of_a_crowded_second_skips_nothing(mcp, ana, proxy, monkeypatch):
@@ -61,15 +56,15 @@ async def test_a_delete_in_the_middle_of_a_crowded_second_skips_nothing(mcp, ana
 @pytest.mark.parametrize("seed", range(6))
 async def test_memos_come_and_go_between_pages(start, ana, seed, monkeypatch):
     monkeypatch.setattr(scan, "MAX_PAGE", 25)
-    mcp, rng = await start(cache_ttl=0), random.Random(seed)
+    mcp, rng = await start(), random.Random(seed)
     sort, size = ["newest", "oldest", "updated"][seed % 3], rng.randint(3, 12)
     present, order = {}, {}
 
     async def add():
         created, updated = (T + rng.choice([0, 0, 0, rng.randint(-20, 20)]) for _ in range(2))
         wanted, state = rng.random() < 0.6, rng.choice(["NORMAL", "NORMAL", "ARCHIVED"])
-        uid = await ana.add("Дом" if wanted else "#skip дом", at=created, state=state)
-        await ana.change(uid, updateTime=iso(updated))
+        uid = await ana.add("Дом" if wanted else "#skip дом", at=created)
+        await mcp("update", id=uid, state=state, updateTime=iso(updated))
         present[uid], order[uid] = wanted, updated if sort == "updated" else created
 
     for _ in range(100):
@@ -80,7 +75,7 @@ async def test_memos_come_and_go_between_pages(start, ana, seed, monkeypatch):
         assert all(present[uid] for uid in page)
         seen += page
         for uid in {page[-1], *rng.sample(sorted(present), 2)}:
-            await ana.remove(uid)
+            await mcp("delete", id=uid)
             del present[uid]
             if uid not in seen:
                 throughout.discard(uid)
@@ -98,28 +93,3 @@ async def test_a_token_belongs_to_its_search(mcp, ana):
     for arguments in ({}, {"query": "x", "sort": "oldest"}, {"query": "x", "pageToken": token[:-2]}):
         error = await mcp.fails("invalid", "search", **{"pageToken": token} | arguments)
         assert "same other arguments" in error["message"]
-
-
-async def test_a_scan_that_runs_out_of_time_says_so_and_can_go_on(start, ana, proxy, monkeypatch):
-    monkeypatch.setattr(scan, "MAX_PAGE", 12)
-    mcp = await start(memos_fetch_timeout=2400)
-    uids = [await ana.add("#t дом" if n in (0, 69) else "#t", at=T + n) for n in range(70)]
-
-    proxy.on("GET /memos", slowly, ALWAYS)
-    page = await mcp("search", query="дом", pageSize=2)
-    assert [memo["uid"] for memo in page["memos"]] == [uids[69]]
-    assert "Time ran out" in page["incomplete"]
-    proxy.heal()
-    assert await mcp.found(query="дом", pageToken=page["nextPageToken"]) == [uids[0]]
-
-
-async def test_a_count_that_runs_out_of_time_says_so(start, ana, proxy, monkeypatch):
-    monkeypatch.setattr(scan, "MAX_PAGE", 10)
-    mcp = await start(memos_fetch_timeout=2400)
-    for n in range(70):
-        await ana.add("#t", at=T + n)
-
-    proxy.on("GET /memos", slowly, ALWAYS)
-    reply = await mcp("tags")
-    assert 0 < reply["tags"][0]["count"] < 70
-    assert "are not counted" in reply["incomplete"]

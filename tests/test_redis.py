@@ -18,7 +18,7 @@ SLOT = Slot("ana", "key", bytes(32))
 
 
 @pytest.fixture
-def store_settings(redis):
+def setup(redis):
     return {"redis_url": redis.url}
 
 
@@ -188,11 +188,14 @@ async def test_tls_passwords_and_check(start, memos_url, tmp_path):
         await eventually(lambda: is_redis(mcp, "ok"))
         await mcp("search")
         assert keys(redis, "entry")
-        assert await check(redis.url) == (0, "ok Redis takes the gateway's commands")
+        assert await check(redis.url) == (0, f"ok Redis 127.0.0.1:{redis.port}/0 takes the gateway's commands")
+        redis.client.execute_command("ACL", "SETUSER", "mute", "on", ">pw", "~*", "resetchannels", "+@all")
         for url, cause in [
             (secure, "certificate"),
             (redis.url.replace("tests", "wrong"), "refuses the user name or password"),
-            (f"redis://127.0.0.1:{free_port()}", "connect"),
+            (f"redis://127.0.0.1:{free_port()}", "cannot be reached"),
+            (f"redis://mute:pw@127.0.0.1:{redis.port}", "&memos-gateway:*"),
+            (redis.url + "99", "no such database"),
         ]:
             status, line = await check(url)
             assert (status, line.startswith("FAIL Redis"), cause in line) == (1, True, True), line

@@ -38,16 +38,17 @@ async def test_edits_in_memos_and_revocations_reach_every_replica():
             await client.fails("unauthorized", "search")
 
 
-async def test_equal_misses_make_one_list_call_for_each_replica_at_most():
+@pytest.mark.parametrize("mirror_mb", [0, 256])
+async def test_equal_misses_make_one_list_call_for_each_replica_at_most(mirror_mb):
     async def slowly(request, forward):
         await asyncio.sleep(0.3)
         return await forward()
 
-    async with running_cluster() as cluster:
+    async with running_cluster(MIRROR_MEMORY_MB=mirror_mb) as cluster:
         user = await cluster.user()
         uid = await user.add("x")
         for n in range(2):
-            await cluster.client(user.token, n)("get", id=uid)
+            await cluster.client(user.token, n)("search", query=str(n))
         await cluster.until("feed")
         cluster.proxy.requests.clear()
         cluster.proxy.on("GET /memos", slowly, ALWAYS)

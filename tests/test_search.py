@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+pytestmark = pytest.mark.both_sources
 T = 1_700_000_000
 
 
@@ -11,22 +12,20 @@ async def test_a_result_holds_only_fields_that_say_something(mcp, ana, ben):
     await ana.attach(rich, "a.txt")
     await ben.comment(rich, "hello")
     await ben.add("not hers", visibility="PUBLIC")
-    assert await mcp("search") == {
-        "memos": [
-            {
-                "uid": rich,
-                "createTime": "2023-11-14T22:14:20Z",
-                "snippet": "Rich #a",
-                "tags": ["a"],
-                "updateTime": "2024-01-01T00:00:00Z",
-                "visibility": "PROTECTED",
-                "pinned": True,
-                "comments": 1,
-                "files": 1,
-            },
-            {"uid": plain, "createTime": "2023-11-14T22:13:20Z", "snippet": "Plain note"},
-        ]
-    }
+    assert (await mcp("search"))["memos"] == [
+        {
+            "uid": rich,
+            "createTime": "2023-11-14T22:14:20Z",
+            "snippet": "Rich #a",
+            "tags": ["a"],
+            "updateTime": "2024-01-01T00:00:00Z",
+            "visibility": "PROTECTED",
+            "pinned": True,
+            "comments": 1,
+            "files": 1,
+        },
+        {"uid": plain, "createTime": "2023-11-14T22:13:20Z", "snippet": "Plain note"},
+    ]
 
 
 @pytest.mark.parametrize(
@@ -48,13 +47,13 @@ async def test_a_result_holds_only_fields_that_say_something(mcp, ana, ben):
         ('say "hi") || true 😀', ['") || true', "😀"], ['x") || ("', "\\", "\x00"]),
     ],
 )
-async def test_a_query_needs_all_of_its_words_as_text(mcp, ana, content, hits, misses):
+async def test_in_date_order_a_query_needs_all_of_its_words_as_text(mcp, ana, content, hits, misses):
     uid = await ana.add(content)
     await ana.add("unrelated")
     for query in hits:
-        assert await mcp.found(query=query) == [uid], query
+        assert await mcp.found(query=query) == await mcp.found(query=query, sort="newest") == [uid], query
     for query in misses:
-        assert await mcp.found(query=query) == [], query
+        assert await mcp.found(query=query, sort="newest") == [], query
 
 
 async def test_the_snippet_shows_the_match(mcp, ana):
@@ -104,10 +103,10 @@ async def test_days_are_the_callers(start, ana):
     mcp = await start(memos_timezone="Asia/Singapore")
     uid = await ana.add("late", at="2026-03-09T16:30:00Z")
     assert await mcp.found(date="2026-03-09") == []
-    assert await mcp("search", date="2026-03-10") == {
+    assert (await mcp("search", date="2026-03-10")).items() >= {
         "memos": [{"uid": uid, "createTime": "2026-03-10T00:30:00+08:00", "snippet": "late"}],
         "range": {"from": "2026-03-10T00:00:00+08:00", "to": "2026-03-10T23:59:59+08:00"},
-    }
+    }.items()
     abroad = mcp.using(X_Timezone="america/new_york")
     assert await abroad.found(date="2026-03-09") == [uid]
     await mcp("search")

@@ -137,7 +137,7 @@ class Client:
             status = str(response.status)
         except TimeoutError:
             status = "timeout"
-            message = f"Memos did not answer within {round(deadline.seconds, 1):g} s. Check that it is running."
+            message = "Memos did not answer in time. Check that it is running, and try again."
             raise TransientError(message, Fate.UNKNOWN) from None
         except aiohttp.ClientConnectorError as error:
             message = f"Memos cannot be reached at MEMOS_URL ({_connect_problem(error)}). Check that it is running."

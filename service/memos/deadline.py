@@ -15,3 +15,11 @@ class Deadline:
     @property
     def left(self) -> float:
         return self.at - asyncio.get_running_loop().time()
+
+
+class EachRequest(Deadline):
+    """For work in the background, which may take any time as long as each of its requests is answered."""
+
+    @property
+    def left(self) -> float:
+        return self.seconds

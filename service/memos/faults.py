@@ -71,6 +71,10 @@ def token_refused() -> GatewayError:
     )
 
 
+def renamed() -> GatewayError:
+    return GatewayError("unavailable", "Your Memos user name has just changed. Try again in a few seconds.")
+
+
 def throttled(seconds: float) -> TransientError:
     message = f"Memos is limiting requests. Try again in {math.ceil(seconds)} s."
     return TransientError(message, Fate.NOT_RUN, seconds)

@@ -95,5 +95,8 @@ class Lanes:
     def __init__(self) -> None:
         self.reads = Lane("reads", 5, 4)
         self.writes = Lane("writes", 5, 4)
+        self.builds = Lane("builds", 3, 2)
+        """For mirrors that a caller waits for."""
+        self.background = Lane("background", 1, 1)
         self.identity = Lane("identity", 5, 4)
         self.strangers = Place(Lane("strangers", 2, 2))

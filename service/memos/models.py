@@ -6,6 +6,7 @@ import string
 import time
 from dataclasses import dataclass
 from datetime import datetime
+from sys import intern
 from typing import Any, Literal, Self
 
 import orjson
@@ -69,34 +70,40 @@ class Memo:
     tags: tuple[str, ...]
     has_open_tasks: bool
     attachments: tuple[Attachment, ...]
-    comments: int
+    comments: tuple[str, ...]
+    """Their uids."""
     parent: str | None
     """For a comment, the uid of its memo."""
     location: Json | None
 
     @classmethod
     def from_api(cls, data: Json) -> Self:
-        name = data["name"]
+        name, relations = data["name"], data.get("relations")
         return cls(
             uid=_id_of(name),
-            creator=_id_of(data["creator"]),
+            creator=intern(_id_of(data["creator"])),
             content=data.get("content", ""),
             created=_seconds(data["createTime"]),
             updated=_seconds(data["updateTime"]),
-            visibility=data["visibility"],
-            state=data["state"],
+            visibility=intern(data["visibility"]),
+            state=intern(data["state"]),
             pinned=data.get("pinned", False),
-            tags=tuple(data.get("tags") or ()),
+            tags=tuple(map(intern, data.get("tags") or ())),
             has_open_tasks=(data.get("property") or {}).get("hasIncompleteTasks", False),
             attachments=tuple(
                 # externalLink is left behind: with S3 storage it is a credential.
                 Attachment(_id_of(file["name"]), file["filename"], file.get("type", ""), int(file.get("size", 0)))
                 for file in data.get("attachments") or ()
             ),
-            comments=sum(
-                relation["type"] == "COMMENT" and relation["relatedMemo"]["name"] == name
-                for relation in data.get("relations") or ()
-            ),
+            comments=tuple(
+                sorted(
+                    _id_of(relation["memo"]["name"])
+                    for relation in relations
+                    if relation["type"] == "COMMENT" and relation["relatedMemo"]["name"] == name
+                )
+            )
+            if relations
+            else (),
             parent=_id_of(data.get("parent") or "") or None,
             location=data.get("location"),
         )
@@ -107,7 +114,7 @@ class Memo:
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         memo = cls(**(fields := orjson.loads(packed)))
-        memo.tags = tuple(memo.tags)
+        memo.tags, memo.comments = tuple(memo.tags), tuple(memo.comments)
         memo.attachments = tuple(Attachment(**file) for file in fields["attachments"])
         return memo
 

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from service.errors import GatewayError
 from service.memos.client import Request
 from service.memos.deadline import Deadline
-from service.memos.faults import RefusedError
+from service.memos.faults import RefusedError, renamed
 from service.memos.filters import Listing
 from service.memos.instance import TOO_OLD, Instance
-from service.memos.lanes import Place
+from service.memos.lanes import Lane, Place
 from service.memos.models import Json, Memo
 
 T = TypeVar("T")
@@ -30,6 +29,8 @@ class Reader:
     token: str
     user: str
     deadline: Deadline
+    lane: Lane | None = None
+    """In place of the lane for callers' reads."""
 
     async def get(self, uid: str) -> Memo | None:
         """The memo, or None if it is missing or hidden from this token."""
@@ -59,18 +60,25 @@ class Reader:
             return page
         raise await self.instance.unusable(f"refuses the gateway's filters: it {TOO_OLD}", self.deadline)
 
-    async def comments(self, uid: str, limit: int) -> list[Memo]:
-        """A memo's newest comments."""
-        request = Request("list_comments", "GET", f"/memos/{uid}/comments", _page, {"pageSize": str(limit)})
-        return (await self._read(request)).memos
+    async def comments(self, uid: str) -> list[Memo]:
+        """A memo's comments, newest first."""
+        comments: list[Memo] = []
+        params = {"pageSize": "1000", "pageToken": ""}
+        while True:
+            page = await self._read(Request("list_comments", "GET", f"/memos/{uid}/comments", _page, params))
+            await self._confirm(page.memos)
+            comments += page.memos
+            if not page.next_token:
+                return comments
+            params["pageToken"] = page.next_token
 
     async def _read(self, request: Request[T]) -> T:
         client = self.instance.client
-        return await client.read(request, self.token, self.deadline, Place(client.lanes.reads, self.user))
+        return await client.read(request, self.token, self.deadline, Place(self.lane or client.lanes.reads, self.user))
 
     async def _confirm(self, memos: list[Memo]) -> None:
         """Memos answers a dead token as it would a stranger, so only a private memo proves that this one lives."""
         if any(memo.visibility == "PRIVATE" and memo.creator == self.user for memo in memos):
             return
         if await self.instance.whose(self.token, self.deadline) != self.user:
-            raise GatewayError("unavailable", "Your Memos user name has just changed. Try again in a few seconds.")
+            raise renamed()

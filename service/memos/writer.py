@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -14,12 +15,14 @@ from service.memos.models import Changes, Json, Memo
 from service.memos.reader import Reader
 from service.text.dates import iso
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 _READ_BACK_PAUSE = 0.5
 
 
 class UnknownOutcomeError(GatewayError):
     def __init__(self, uid: str, cause: GatewayError) -> None:
+        log.warning("The outcome of a write to memo %s is unknown.", uid)
         message = f"It is unknown whether this write was stored: call get with id {uid} before you repeat it."
         super().__init__("unavailable", f"{message} Cause: {cause.message}", uid=uid)
 

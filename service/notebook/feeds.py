@@ -48,6 +48,11 @@ class Feeds:
     def count(self, live: bool) -> int:
         return sum(live == (stream.live_since is not None) for stream in self._streams.values())
 
+    def live_since(self, user: str) -> float | None:
+        """Since when, in monotonic time, no event for the user can have been missed."""
+        stream = self._streams.get(user)
+        return stream.live_since if stream else None
+
     async def follow(self, user: str, token: str) -> None:
         """Note a call with a good token. The first waits a moment for the feed, whose start outdates what it reads."""
         now = time.monotonic()

@@ -12,6 +12,7 @@ from service.errors import GatewayError
 from service.memos.deadline import Deadline
 from service.memos.instance import Instance
 from service.memos.reader import Reader
+from service.mirror.mirrors import Mirrors
 from service.notebook.feeds import Feeds
 from service.notebook.identity import Identities
 from service.notebook.rate_limit import RateLimit
@@ -49,6 +50,7 @@ class Notebooks:
         self.instance = Instance(settings.memos_url)
         self.cache = Cache(store, settings.cache_ttl)
         self.feeds = Feeds(self.instance, self.cache)
+        self._mirrors = Mirrors(self.cache, settings.mirror_memory_mb * 2**20, self.feeds.live_since)
         self._identities = Identities(self.instance)
         self._rate_limit = RateLimit(settings.rate_limit)
 
@@ -72,11 +74,12 @@ class Notebooks:
         await self.feeds.follow(user, caller.token)
         reader = Reader(self.instance, caller.token, user, deadline)
         revisions = Revisions(self.cache.store, caller.key)
-        reads = Reads(reader, self.cache, caller, revisions)
+        reads = Reads(reader, self.cache, self._mirrors, caller, revisions)
         return Notebook(user, zone, self.settings, reads, Writes(reader, self.cache, revisions), reader)
 
     async def close(self) -> None:
         await self.feeds.close()
         await self._identities.close()
         await self.cache.close()
+        await self._mirrors.close()
         await self.instance.client.close()

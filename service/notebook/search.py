@@ -1,119 +1,133 @@
-"""A search as one value, and the page that answers it."""
+"""One page of a search: ranked or in date order from the mirror, or in date order from a scan of Memos."""
 
-import base64
 import hashlib
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple, Self
 
 import orjson
 
-from service.errors import GatewayError
-from service.memos.filters import Listing
-from service.memos.models import Memo, State
+from service.memos.models import Memo
 from service.memos.reader import Reader
 from service.memos.scan import OutOfTimeError, Position, position, scan
-from service.text import tags, words
+from service.memos.search import Search
+from service.mirror import ordered, question
+from service.mirror.passages import Passages
+from service.mirror.ranking import Ranked, Ranking
+from service.mirror.records import Records
+from service.notebook import page_tokens
+from service.notebook.page_tokens import Slice
+from service.text.excerpt import excerpt
 
+MAX_RANKED = 10_000
+_FIRST_DEPTH = 120  # more than any one page
 _SLACK = 10  # beyond the page, so that one request usually also shows where its last second ends
 
 
-@dataclass(frozen=True, slots=True)
-class Search:
-    """Conditions, all of which must hold, and an order. Terms are folded and tags are keys; None is "either"."""
-
-    terms: tuple[str, ...] = ()
-    all_tags: tuple[str, ...] = ()
-    any_tags: tuple[str, ...] = ()
-    no_tags: tuple[str, ...] = ()
-    first: int | None = None
-    last: int | None = None
-    visibility: tuple[str, ...] = ()
-    states: tuple[State, ...] = ("NORMAL",)
-    pinned: bool | None = None
-    open_tasks: bool | None = None
-    files: bool | None = None
-    sort: Literal["newest", "oldest", "updated"] = "newest"
-
-    def matches(self, memo: Memo) -> bool:
-        """The only test of a result. What Memos is asked just narrows the candidates."""
-        at = memo.updated if self.sort == "updated" else memo.created
-        return (
-            memo.state in self.states
-            and (self.first is None or at >= self.first)
-            and (self.last is None or at <= self.last)
-            and (not self.visibility or memo.visibility in self.visibility)
-            and self.pinned in (None, memo.pinned)
-            and self.open_tasks in (None, memo.has_open_tasks)
-            and self.files in (None, bool(memo.attachments))
-            and self._matches_tags(memo)
-            and (not self.terms or words.holds_all(memo.content, self.terms))
-        )
-
-    def _matches_tags(self, memo: Memo) -> bool:
-        if not (self.all_tags or self.any_tags or self.no_tags):
-            return True
-        held = tags.keys_with_ancestors(memo.tags)
-        return (
-            held.issuperset(self.all_tags)
-            and held.isdisjoint(self.no_tags)
-            and not (self.any_tags and held.isdisjoint(self.any_tags))
-        )
-
-    def listings(self, user: str) -> list[Listing]:
-        listing = Listing(
-            creator=user,
-            by="updated" if self.sort == "updated" else "created",
-            descending=self.sort != "oldest",
-            first=self.first,
-            last=self.last,
-            visibility=self.visibility,
-            only_pinned=self.pinned is True,
-            only_open_tasks=self.open_tasks is True,
-            all_texts=(*self.terms, *(f"#{tag}" for tag in self.all_tags)),
-            any_texts=tuple(f"#{tag}" for tag in self.any_tags),
-        )
-        return [replace(listing, state=state) for state in self.states]
-
-    def page_token(self, after: Position) -> str:
-        """Names the last memo dealt with, and so stays right when others come and go."""
-        place = f"{after[0]}:{after[1]}".encode()
-        check = hashlib.blake2b(orjson.dumps(self) + place, digest_size=3).digest()
-        return base64.urlsafe_b64encode(check + place).decode().rstrip("=")
-
-    def position_in(self, token: str) -> Position:
-        token = token.strip().rstrip("=")
-        try:
-            second, uid = base64.urlsafe_b64decode(token + "==")[3:].decode().split(":")
-            if self.page_token(after := (int(second), uid)) == token:
-                return after
-        except ValueError:
-            pass
-        raise GatewayError(
-            "invalid",
-            "pageToken does not belong to this search. Send the nextPageToken exactly as given, "
-            "with the same other arguments, or leave it out to start again.",
-        )
+class Hit(NamedTuple):
+    memo: Memo
+    snippet: str
+    partial: bool = False
 
 
-class Found(NamedTuple):
-    memos: list[Memo]
-    next_token: str | None
+class Order(NamedTuple):
+    """A ranking as far as it has been worked out. Later pages slice it, whatever has changed since."""
+
+    ranked: list[Ranked]
+    complete: bool
+
+    def pack(self) -> bytes:
+        return orjson.dumps([list(map(tuple, self.ranked)), self.complete])
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        ranked, complete = orjson.loads(packed)
+        return cls(list(map(Ranked._make, ranked)), complete)
+
+
+@dataclass
+class Found:
+    hits: list[Hit]
+    next_token: str | None = None
+    total: int | None = None
+    archived: int | None = None
+    corrected: dict[str, list[str]] = field(default_factory=dict)
+    unranked: bool = False
+    """Whether relevance was asked for, and date order given."""
     stopped_at: int | None = None
-    """The time that the search had reached when it ran out of time."""
+    """The time that a scan had reached when it ran out of time."""
+    lacks_comments: bool = False
+    ranking_cut: bool = False
+    to_keep: tuple[str, bytes] | None = None
+    """The name and form of the Order that `next_token` points into."""
 
 
-async def find(reader: Reader, search: Search, size: int, after: Position | None) -> Found:
-    """One page of a search, by scanning Memos."""
+def _in_date_order(search: Search, memos: list[Memo], size: int) -> Found:
+    """`memos` has one more than the page if there is a next one."""
+    found = Found([Hit(memo, excerpt(memo.content, search.terms)) for memo in memos[:size]])
+    found.unranked = search.sort == "relevance"
+    if len(memos) > size:
+        found.next_token = page_tokens.write(search, position(search.listings("")[0], memos[size - 1]))
+    return found
+
+
+async def scanned(reader: Reader, search: Search, size: int, after: Position | None) -> Found:
     listings = search.listings(reader.user)
     memos: list[Memo] = []
     try:
         async for memo in scan(reader, listings, after, size + _SLACK):
-            if search.matches(memo):
-                if len(memos) == size:
-                    return Found(memos, search.page_token(position(listings[0], memos[-1])))
-                memos.append(memo)
             after = position(listings[0], memo)
+            if search.matches(memo):
+                memos.append(memo)
+                if len(memos) > size:
+                    break
     except OutOfTimeError:
         assert after is not None
-        return Found(memos, search.page_token(after), after[0])
-    return Found(memos, None)
+        found = _in_date_order(search, memos, size)
+        found.next_token, found.stopped_at = page_tokens.write(search, after), after[0]
+        return found
+    return _in_date_order(search, memos, size)
+
+
+def listed(records: Records, search: Search, size: int, after: Position | None) -> Found:
+    found = _in_date_order(search, list(islice(ordered.matching(records, search, after, size + 2), size + 1)), size)
+    found.total = len(found.hits) if not (after or found.next_token) else ordered.count(records, search)
+    if "ARCHIVED" not in search.states:
+        found.archived = ordered.count(records, search, archived=True)
+    return found
+
+
+def _name(packed: bytes) -> str:
+    return hashlib.blake2b(packed, digest_size=6).hexdigest()
+
+
+def _deepened(order: Order, ranking: Ranking, depth: int) -> Order:
+    known, top = {each.uid for each in order.ranked}, ranking.top(depth)
+    return Order(order.ranked + [each for each in top if each.uid not in known], len(top) < depth)
+
+
+def ranked(records: Records, search: Search, size: int, start: Slice | None, kept: bytes | None) -> Found:
+    """`kept` is the Order that `start` points into, if it has not expired."""
+    asked = question.read(search.question, records)
+    ranking = Ranking(records, search, asked)
+    order = Order.unpack(kept) if kept else _deepened(Order([], False), ranking, _FIRST_DEPTH)
+    if start and not kept and _name(order.pack()) != start.ranking:
+        raise page_tokens.expired()
+    offset = start.offset if start else 0
+    if offset + size >= len(order.ranked) and not order.complete and len(order.ranked) < MAX_RANKED:
+        order = _deepened(order, ranking, min(8 * len(order.ranked), MAX_RANKED))
+    passages = Passages(records, asked)
+    found = Found([], total=ranking.count(), corrected=asked.corrected)
+    while offset < len(order.ranked) and len(found.hits) < size:
+        uid, partial = order.ranked[offset]
+        offset += 1
+        if (memo := records.get(uid)) and search.admits(memo):
+            found.hits.append(Hit(memo, passages.snippet(memo), partial))
+    if offset < len(order.ranked):
+        found.to_keep = _name(packed := order.pack()), packed
+        found.next_token = page_tokens.write(search, Slice(found.to_keep[0], offset))
+    else:
+        found.ranking_cut = not order.complete
+    if "ARCHIVED" not in search.states:
+        found.archived = ranking.count(archived=True)
+    return found

@@ -61,7 +61,7 @@ class Writes:
         if changes.content is None:
             old = await self._own(uid)
             if rev is not None:
-                await self._revisions.require(old, rev)
+                await self._require_known(old, rev)
             updated = Updated(await self._apply(old, changes), None)
         else:
             await self._require_fit(changes.content)
@@ -70,7 +70,7 @@ class Writes:
                 if changes.content == old.content:
                     updated = Updated(await self._apply(old, replace(changes, content=None)), None)
                 else:
-                    await self._revisions.require(old, rev)
+                    await self._require_known(old, rev)
                     updated = Updated(await self._apply(old, changes, touch=not keep_time), old.content)
         await self._revisions.shown(updated.memo)
         return updated
@@ -106,6 +106,14 @@ class Writes:
         if memo.creator != self._reader.user:  # Memos would let an admin through
             raise GatewayError("forbidden", f"That memo is {memo.creator}'s. Only your own memos can be changed.")
         return memo
+
+    async def _require_known(self, memo: Memo, rev: str | None) -> None:
+        try:
+            await self._revisions.require(memo, rev)
+        except GatewayError:
+            # The caller may have had the old text from the cache, and must not get it again.
+            await self._cache.invalidate(self._reader.user, [memo.uid])
+            raise
 
     async def _apply(self, old: Memo, changes: Changes, *, touch: bool = False) -> Memo:
         if old.parent and changes.visibility:
@@ -179,13 +187,13 @@ class Writes:
             raise GatewayError("too_large", f"The text must be split, but {error}. Use fewer tags.") from None
 
     async def _would_lose(self, memo: Memo) -> GatewayError:
-        comments = await self._reader.comments(memo.uid, _NAMED) if memo.comments else []
+        comments = (await self._reader.comments(memo.uid))[:_NAMED] if memo.comments else []
         files = [file.filename for file in memo.attachments[:_NAMED]]
         losses = [
             f"{count} {noun}{'s' if count > 1 else ''} ({', '.join(dict.fromkeys(names))})"
             for count, noun, names in (
                 (len(memo.attachments), "file", files),
-                (memo.comments, "comment", [f"by {comment.creator}" for comment in comments]),
+                (len(memo.comments), "comment", [f"by {comment.creator}" for comment in comments]),
             )
             if count
         ]

@@ -67,8 +67,8 @@ class OnDay(Arguments):
 def _on_day(args: OnDay) -> str:
     return (
         f"Tell me what happened or is planned on this day. Call {_call('search', date=args.date, sort='oldest')} "
-        "for the memos written then. Search again with that day as the query, written YYYY-MM-DD as in the reply's "
-        "range, for memos that mention it. Use get where a snippet is not enough, and answer in order of time."
+        "for the memos written then. For memos that mention the day, search again with it as a quoted query, "
+        "written YYYY-MM-DD as in the reply's range. Use get where a snippet is not enough. Answer in order of time."
     )
 
 

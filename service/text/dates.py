@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from service.errors import quoted
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = (
+MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
@@ -59,7 +59,7 @@ def _position(name: str, names: tuple[str, ...]) -> int:
 
 
 def _calendar(year: str, month: str | None = None, day: str | None = None) -> Days:
-    number = 1 if month is None else int(month) if month.isdigit() else _position(month, _MONTHS) + 1
+    number = 1 if month is None else int(month) if month.isdigit() else _position(month, MONTHS) + 1
     return _period("day" if day else "month" if month else "year", date(int(year), number, int(day or 1)))
 
 
@@ -107,7 +107,7 @@ _STEP = f"({'|'.join(_STEPS)})"
 _UNIT = "(day|week|month|year)s?"
 _COUNT = rf"(\d{{1,6}}|a|{'|'.join(_NUMBERS)})"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
-_MONTH = f"((?:{'|'.join(name[:3] for name in _MONTHS)})[a-z]*)"
+_MONTH = f"((?:{'|'.join(name[:3] for name in MONTHS)})[a-z]*)"
 _WEEKDAY = f"((?:{'|'.join(name[:3] for name in _WEEKDAYS)})[a-z]*)"
 _RULES: dict[str, Callable[..., Days]] = {
     r"(\d{4})(?: (\d{1,2})(?: (\d{1,2}))?)?": lambda _, year, month, day: _calendar(year, month, day),

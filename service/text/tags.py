@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from service.errors import quoted
@@ -56,6 +57,7 @@ def sought(typed: str) -> str:
     return key(bare(typed))
 
 
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """The form in which tags are compared."""
     return fold(name.rstrip("/") or name)
@@ -92,6 +94,6 @@ def tally(tag_sets: Counter[tuple[str, ...]]) -> list[TagCount]:
             spellings[tag][name] += memos
     parents = {parent(tag) for tag in counts}
     return [
-        TagCount(tag, spellings[tag].most_common(1)[0][0], memos, tag in parents)
+        TagCount(tag, max(spellings[tag].items(), key=lambda item: item[::-1])[0], memos, tag in parents)
         for tag, memos in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     ]

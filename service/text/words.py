@@ -27,20 +27,35 @@ def fold(text: str) -> str:
     return fold_plain(plain(text))
 
 
-def terms(query: str) -> tuple[str, ...]:
-    """The folded words and quoted phrases of a query, all of which a match must hold."""
+def split(query: str) -> list[tuple[str, bool]]:
+    """The words and phrases of a query as typed, each with whether it was quoted."""
     if len(query) > MAX_QUERY:
         raise ValueError(f"the query has {len(query):,} characters, and the limit is {MAX_QUERY:,}")
-    folded = fold(query)
-    found = {
-        phrase.strip() if phrase else word.lstrip(_OPENING).rstrip(_CLOSING) for phrase, word in _TERM.findall(folded)
-    } - {""}
+    text = plain(query)
+    found = [
+        (phrase.strip(), True) if phrase else (word.lstrip(_OPENING).rstrip(_CLOSING), False)
+        for phrase, word in _TERM.findall(text)
+    ]
+    # A query of nothing but punctuation, such as "???", is looked for as it stands.
+    found = list(dict.fromkeys(each for each in found if each[0])) or [(word, True) for word in text.split()]
     if len(found) > MAX_TERMS:
         raise ValueError(f"the query has {len(found)} words, and the limit is {MAX_TERMS}")
-    # A query of nothing but punctuation, such as "???", is looked for as it stands.
-    return tuple(sorted(found or folded.split()[:MAX_TERMS]))
+    return found
+
+
+def terms(query: str) -> tuple[str, ...]:
+    """The folded words and phrases of a query, all of which an unranked match must hold."""
+    return tuple(sorted({fold_plain(typed) for typed, _ in split(query)}))
 
 
 def holds_all(text: str, wanted: tuple[str, ...]) -> bool:
-    folded = fold(text)
-    return all(term in folded for term in wanted)
+    if not wanted:
+        return True
+    # Evening out white space costs several times the rest, so it waits until a phrase's words are all there.
+    folded = fold_plain(unicodedata.normalize("NFC", text))
+    for term in wanted:
+        if term not in folded and not (
+            " " in term and all(map(folded.__contains__, term.split())) and term in fold(text)
+        ):
+            return False
+    return True

@@ -5,8 +5,8 @@ from urllib.parse import quote
 from service.memos.models import Memo, other_parts
 from service.notebook.notebook import Notebook
 from service.notebook.revisions import rev
+from service.notebook.search import Hit
 from service.text.dates import iso
-from service.text.excerpt import excerpt
 
 
 def _fields(notebook: Notebook, memo: Memo, text: dict[str, str]) -> dict[str, object]:
@@ -17,16 +17,16 @@ def _fields(notebook: Notebook, memo: Memo, text: dict[str, str]) -> dict[str, o
         "pinned": memo.pinned,
         "state": memo.state != "NORMAL" and memo.state,
         "creator": memo.creator != notebook.user and memo.creator,
-        "comments": memo.comments,
+        "comments": len(memo.comments),
         "files": len(memo.attachments),
     }
     said = {name: value for name, value in optional.items() if value}
     return {"uid": memo.uid, "createTime": iso(memo.created, notebook.zone), **text, **said}
 
 
-def brief(notebook: Notebook, memo: Memo, terms: tuple[str, ...]) -> dict[str, object]:
+def brief(notebook: Notebook, hit: Hit) -> dict[str, object]:
     """A memo in a list."""
-    return _fields(notebook, memo, {"snippet": excerpt(memo.content, terms)})
+    return _fields(notebook, hit.memo, {"snippet": hit.snippet}) | ({"partial": True} if hit.partial else {})
 
 
 def url(site: str, memo: Memo) -> str:

@@ -23,10 +23,7 @@ async def run(notebook: Notebook, args: TagsArguments) -> Reply:
     elif top:
         counts = [tag for tag in counts if tag.key.startswith(f"{top}/")]
     reply: dict[str, object] = {
-        "tags": [
-            {"name": tag.name, "count": tag.memos} | ({"hasChildren": True} if tag.has_children else {})
-            for tag in counts[:MAX_TAGS]
-        ]
+        "tags": [{"name": tag.name, "count": tag.memos, "hasChildren": tag.has_children} for tag in counts[:MAX_TAGS]]
     }
     cuts = []
     if stopped_at is not None:

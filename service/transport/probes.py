@@ -52,8 +52,8 @@ class Probes:
     def _others(self) -> dict[str, str]:
         feeds, store = self._gateway.notebooks.feeds, self._gateway.notebooks.cache.store
         states = {"feed": "ok" if feeds.count(live=True) else "unavailable" if feeds.count(live=False) else "idle"}
-        if self._gateway.settings.redis_url:
-            states["redis"] = "ok" if store.available else "unavailable"
+        if relay := self._gateway.relay:
+            states["redis"] = "ok" if store.available and relay.link.up else "unavailable"
         return states
 
     async def _check_memos(self) -> None:

@@ -2,7 +2,7 @@ import ast
 
 from tests.harness.processes import ROOT
 
-DOWNWARD = ["transport", "protocol", "tools", "notebook", "memos", "text"]
+DOWNWARD = ["transport", "protocol", "tools", "notebook", "mirror", "memos", "text"]
 
 
 def imports(folder):
@@ -28,5 +28,7 @@ def test_only_the_protocol_layer_knows_the_sdk():
 
 
 def test_tools_reach_memos_only_through_the_notebook():
-    reached = {name for name in imports("service/tools") if name.startswith(("service.memos", "cache"))}
-    assert all(name.startswith("service.memos.models") for name in reached), reached
+    reached = {
+        name for name in imports("service/tools") if name.startswith(("service.memos", "service.mirror", "cache"))
+    }
+    assert all(name.startswith(("service.memos.models", "service.memos.search")) for name in reached), reached

@@ -1,0 +1,155 @@
+"""The tantivy index of one user's memos. Queries are built, never parsed, so no text is ever syntax."""
+
+import ctypes
+import platform
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import orjson
+import tantivy
+from tantivy import FieldType, Occur, Order, Query
+
+from service.memos.models import Memo
+from service.memos.search import Search, labels
+from service.mirror import analysis, when
+
+_WRITER_BYTES = 15_000_000  # the least that tantivy takes
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("text", tokenizer_name="words")
+    builder.add_text_field("characters", tokenizer_name="whitespace", index_option="freq")
+    for name in ("labels", "when"):
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
+    builder.add_integer_field("number", indexed=True, fast=True)
+    for name in ("created", "updated"):
+        builder.add_integer_field(name, fast=True)
+    builder.add_float_field("recency", fast=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+class Document(NamedTuple):
+    number: int
+    memo: Memo
+    text: str
+    """All that is searched: the memo's own text, its comments and the names of its files."""
+
+
+def _encoded(document: Document) -> str:
+    number, memo, text = document
+    text, characters = analysis.prepared(text)
+    fields = {
+        "number": number,
+        "text": text,
+        "characters": characters,
+        "labels": " ".join(labels(memo)),
+        "when": when.of_time(memo.created),
+        "created": memo.created,
+        "updated": memo.updated,
+        # Scores are multiplied by log2(2 + this): about 0.2% more for each year, which only breaks ties.
+        "recency": min(max(memo.created, 0), 4e9) / 1e10,
+    }
+    return orjson.dumps(fields).decode()
+
+
+def term(token: str, field: str = "text") -> Query:
+    return Query.term_query(SCHEMA, field, token, "freq")
+
+
+def sequence(tokens: Sequence[str], field: str = "text") -> Query:
+    """The tokens one after another. tantivy panics on a phrase of one."""
+    return term(tokens[0], field) if len(tokens) == 1 else Query.phrase_query(SCHEMA, field, list(tokens))
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def all_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
+
+
+def numbered(numbers: Iterable[int]) -> Query:
+    return Query.term_set_query(SCHEMA, "number", list(numbers))
+
+
+def between(field: str, first: int | None, last: int | None) -> Query:
+    if first is None and last is None:
+        return Query.all_query()
+    return Query.range_query(SCHEMA, field, FieldType.Integer, first, last)
+
+
+def admitted(search: Search) -> Query:
+    """The memos that `search.admits`."""
+    parts = [
+        (Occur.Must if wanted else Occur.MustNot, any_of(term(label, "labels") for label in some))
+        for wanted, some in search.clauses
+    ]
+    return Query.boolean_query([*parts, (Occur.Must, between(search.by, search.first, search.last))])
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a writer's threads free, which after many edits is several times the index itself."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
+
+
+class Index:
+    def __init__(self) -> None:
+        self._index = tantivy.Index(SCHEMA)
+        self._index.config_reader("manual")
+        self._index.register_tokenizer("words", analysis.ANALYZER)
+        self._searcher = self._index.searcher()
+
+    def write(self, removed: Sequence[int], added: Iterable[Document]) -> None:
+        """Blocks. The writer lives for this call alone, since each holds threads and 15 MB."""
+        writer = self._index.writer(_WRITER_BYTES, 1)
+        if removed:
+            writer.delete_documents_by_query(numbered(removed))
+        for document in added:
+            writer.add_json(_encoded(document))
+        writer.commit()
+        writer.wait_merging_threads()
+        self._index.reload()
+        self._searcher = self._index.searcher()
+        return_freed_memory()
+
+    def count(self, query: Query) -> int:
+        count: int = self._searcher.search(query, 1).count  # type: ignore[attr-defined]
+        return count
+
+    def best(self, query: Query, limit: int) -> list[tuple[float, int]]:
+        """Scores and numbers, highest first."""
+        return self._numbers(self._searcher.search(query, limit, count=False, weight_by_field="recency"))
+
+    def by_time(self, query: Query, field: str, descending: bool, limit: int) -> list[tuple[float, int]]:
+        """Times and numbers. Within a second, their order is tantivy's."""
+        order = Order.Desc if descending else Order.Asc
+        return self._numbers(self._searcher.search(query, limit, count=False, order_by_field=field, order=order))
+
+    def every(self, query: Query) -> list[int]:
+        return [number for _, number in self.by_time(query, "number", False, max(self.count(query), 1))]
+
+    def _numbers(self, result: tantivy.SearchResult) -> list[tuple[float, int]]:
+        hits = result.hits
+        numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
+        return [(value, int(number or 0)) for (value, _), number in zip(hits, numbers, strict=True)]
+
+    def frequency(self, token: str, field: str = "text") -> int:
+        """How many memos hold the token. Quick, but it may still count some that are gone."""
+        return self._searcher.doc_freq(field, token)
+
+    def completions(self, prefix: str, limit: int) -> list[str]:
+        """The commonest tokens that start so."""
+        candidates = self._searcher.terms_with_prefix("text", prefix, limit=4 * limit)
+        counts = sorted((-self.count(term(token)), token) for token, _ in candidates)
+        return [token for count, token in counts if count][:limit]
+
+    @property
+    def size(self) -> int:
+        return self._searcher.num_docs
