@@ -1,7 +1,5 @@
 """The tantivy index of one user's memos. Queries are built, never parsed, so no text is ever syntax."""
 
-import ctypes
-import platform
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,10 +9,9 @@ from tantivy import FieldType, Occur, Order, Query
 
 from service.memos.models import Memo
 from service.memos.search import Search, labels
-from service.mirror import analysis, when
+from service.mirror import analysis, heap, when
 
 _WRITER_BYTES = 15_000_000  # the least that tantivy takes
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def _schema() -> tantivy.Schema:
@@ -93,12 +90,6 @@ def admitted(search: Search) -> Query:
     return Query.boolean_query([*parts, (Occur.Must, between(search.by, search.first, search.last))])
 
 
-def return_freed_memory() -> None:
-    """glibc keeps what a writer's threads free, which after many edits is several times the index itself."""
-    if _GLIBC:
-        _GLIBC.malloc_trim(0)
-
-
 class Index:
     def __init__(self) -> None:
         self._index = tantivy.Index(SCHEMA)
@@ -117,7 +108,7 @@ class Index:
         writer.wait_merging_threads()
         self._index.reload()
         self._searcher = self._index.searcher()
-        return_freed_memory()
+        heap.trim()
 
     def count(self, query: Query) -> int:
         count: int = self._searcher.search(query, 1).count  # type: ignore[attr-defined]

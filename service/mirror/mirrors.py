@@ -15,7 +15,7 @@ from service.errors import GatewayError
 from service.memos.faults import renamed
 from service.memos.models import Memo
 from service.memos.reader import Reader
-from service.mirror.index import return_freed_memory
+from service.mirror import heap
 from service.mirror.mirror import TICK_SECONDS, Mirror, NoRoomError, Surroundings
 from service.mirror.records import Records
 from service.mirror.threads import Threads
@@ -40,6 +40,7 @@ class Answer(NamedTuple, Generic[T]):
 
 class Mirrors:
     def __init__(self, cache: Cache, max_bytes: int, feed_live_since: Callable[[str], float | None]) -> None:
+        heap.tune()
         self._max_bytes = max_bytes
         self._around = Surroundings(cache, Threads(2), feed_live_since, self._make_room)
         self._searchers = Threads(2)
@@ -162,7 +163,7 @@ class Mirrors:
         if mirror in self._all():
             del self._held[mirror.reader.user]
             metrics.MIRROR_EVICTIONS.labels(reason).inc()
-            asyncio.get_running_loop().call_later(1, return_freed_memory)
+            asyncio.get_running_loop().call_later(1, heap.trim)
 
     async def _keep(self) -> None:
         while True:
