@@ -36,6 +36,9 @@ def notes(ana):
         ("call get_user first", ["get_user", "getUser", "get_user()"]),
         ("call getUserName first", ["getusername", "get_user_name", "username"]),
         ("We bought a bicycle", ["when did we buy it?", "bicycles"]),
+        ("upgrade to v1.29.3", ["1.29.3", "v1.29.3"]),
+        ("paid 1,250.00", ["1250", "1,250"]),
+        ("We will try", ["try", "tries"]),
         ("Party 🎉", ["🎉", "party 🎉"]),
         ("to be or not to be", ["to be or not to be", '"not to"']),
         ("never run rm -rf /", ["rm -rf", "-rf"]),
@@ -63,6 +66,11 @@ async def test_found_and_nothing_else(mcp, notes, content, queries):
         ("billing api", "the billing API is slow", "billing " + "word " * 80 + "API"),
         ("red bicycle", "a red bicycle and many other things besides", "bicycle bicycle bicycle"),
         ("postgres", "postgres " + "word " * 30, "PostgreSQL"),
+        ("#work", "we go with it, after a long talk #work", "work work #diary"),
+        ("1.29.3", "Kubernetes upgrade to v1.29.3 is done", "Lunch 1/29, 3"),
+        ("dentist last week", "dentist, and a few more words", "last weekly run"),
+        ("когда я был у стоматолога?", "Стоматолог в четверг", "Когда я был у бабушки"),
+        ("Wann muss ich zum Zahnarzt?", "Termin beim Zahnarzt", "Wann muss ich los?"),
         ("IT budget", "IT budget", "budget"),
     ],
 )
@@ -130,6 +138,24 @@ async def test_typos_and_word_parts_are_tried_when_nothing_matches(mcp, notes, q
     assert meant in reply["memos"][0]["snippet"]
 
 
+@pytest.mark.parametrize(
+    ("word", "inside"),
+    [("Arzt", "beim Zahnarzt"), ("backup", "the back-up job"), ("exception", "NullPointerException")],
+)
+async def test_compounds_follow_the_word_itself(mcp, notes, word, inside):
+    uids = await notes(f"just {word}", inside)
+    hits = (await mcp("search", query=word))["memos"]
+    assert [(hit["uid"], "partial" in hit) for hit in hits] == [(uids[0], False), (uids[1], True)]
+
+
+async def test_a_guess_is_no_full_match_and_a_strict_search_points_to_ranking(mcp, notes):
+    await notes("wine in the locker")
+    assert await mcp.found(query="docker") == []
+    reply = await mcp("search", query="wife")
+    assert (reply["memos"][0]["partial"], reply["totalFound"]) == (True, 0)
+    assert "Without sort" in (await mcp("search", query="wines", sort="newest"))["hint"]
+
+
 async def test_a_word_that_occurs_is_not_corrected(mcp, notes):
     bread, _, both = await notes("bread", "breed", "breed backup")
     assert await mcp.found(query="bread") == [bread]
@@ -184,8 +210,9 @@ async def test_pages_slice_one_ranking_whatever_changes(start, ana, setup):
     await mcp("delete", id=order[0])
     await mcp("delete", id=order[30])
     await mcp("update", id=order[31], state="ARCHIVED")
+    await mcp("update", id=order[32], content="pear", rev=(await mcp("get", id=order[32]))["rev"])
     rest = await other.all_found(query="apple", pageSize=25, pageToken=first["nextPageToken"])
-    assert [hit["uid"] for hit in first["memos"]] + rest == order[:30] + order[32:]
+    assert [hit["uid"] for hit in first["memos"]] + rest == order[:30] + order[33:]
 
 
 async def test_a_long_ranking_is_paged_to_its_end_or_says_that_it_was_cut(start, ana, monkeypatch):

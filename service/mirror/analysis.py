@@ -17,6 +17,8 @@ MAX_TOKEN = 80
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652\u0e47-\u0e4e](?<!и\u0306)")
 # Signs that make a word another one: c++, c#, 50%.
 _SIGNS = re.compile(r"[+#%](?<=[^\W_].)(?:(?<=\+)\+|(?<=[#%]))(?!\w)")
+# What people leave out when they ask: the v of v1.29.3, and the comma of 1,250.
+_OPTIONAL = re.compile(r"[vV,](?:(?<!\w.)(?<!,)(?=\d+\.\d)|(?<=\d,)(?=\d{3}(?!\d)))")
 _SIGN_NAMES = {"++": "plusplus", "#": "sharp", "%": " percent"}
 
 ANALYZER = (
@@ -61,7 +63,7 @@ def prepared(text: str) -> tuple[str, str]:
         characters = " ".join("".join(pieces[1::2]))
         pieces[1::2] = [" ".join(pairs(run)) for run in pieces[1::2]]
         text = " ".join(pieces)
-    return _SIGNS.sub(lambda sign: _SIGN_NAMES[sign[0]], text), characters
+    return _SIGNS.sub(lambda sign: _SIGN_NAMES[sign[0]], _OPTIONAL.sub("", text)), characters
 
 
 def tokens(text: str) -> list[str]:

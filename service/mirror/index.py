@@ -1,6 +1,7 @@
 """The tantivy index of one user's memos. Queries are built, never parsed, so no text is ever syntax."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import orjson
@@ -11,6 +12,8 @@ from service.memos.models import Memo
 from service.memos.search import Search, labels
 from service.mirror import analysis, heap, when
 
+_FEW = 200
+_MAX_CANDIDATES = 200
 _WRITER_BYTES = 15_000_000  # the least that tantivy takes
 
 
@@ -96,9 +99,16 @@ class Index:
         self._index.config_reader("manual")
         self._index.register_tokenizer("words", analysis.ANALYZER)
         self._searcher = self._index.searcher()
+        self._vocabulary: list[str] = []
+        """Every token, some perhaps gone, each between line breaks. It is read from the index when first needed."""
 
-    def write(self, removed: Sequence[int], added: Iterable[Document]) -> None:
+    def write(self, removed: Sequence[int], added: Sequence[Document]) -> None:
         """Blocks. The writer lives for this call alone, since each holds threads and 15 MB."""
+        if len(added) > _FEW:
+            self._vocabulary.clear()
+        elif self._vocabulary:
+            tokens = {token for document in added for token in analysis.tokens(document.text)}
+            self._vocabulary[0] += "".join(f"{token}\n" for token in tokens if not self.frequency(token))
         writer = self._index.writer(_WRITER_BYTES, 1)
         if removed:
             writer.delete_documents_by_query(numbered(removed))
@@ -135,11 +145,18 @@ class Index:
         """How many memos hold the token. Quick, but it may still count some that are gone."""
         return self._searcher.doc_freq(field, token)
 
-    def completions(self, prefix: str, limit: int) -> list[str]:
-        """The commonest tokens that start so."""
-        candidates = self._searcher.terms_with_prefix("text", prefix, limit=4 * limit)
-        counts = sorted((-self.count(term(token)), token) for token, _ in candidates)
-        return [token for count, token in counts if count][:limit]
+    def having(self, part: str, limit: int, least: int = 0) -> list[str]:
+        """The commonest tokens of at least that length that hold `part`, where a line break is a token's edge."""
+        if not self._vocabulary:
+            tokens = (token for token, _ in self._searcher.terms_with_prefix("text", ""))
+            self._vocabulary.append("\n".join(("", *tokens, "")))
+        text, at, found = self._vocabulary[0], -1, set[str]()
+        while len(found) < _MAX_CANDIDATES and (at := text.find(part, at + 1)) >= 0:
+            found.add(text[text.rfind("\n", 0, at + 1) + 1 : text.find("\n", at + 1)])
+        likely = sorted(
+            (token for token in found if len(token) >= least), key=lambda token: (-self.frequency(token), token)
+        )
+        return list(islice((token for token in likely if self.count(term(token))), limit))
 
     @property
     def size(self) -> int:

@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
+
 from service.mirror.analysis import tokens
 
 _STOP_WORDS = """
@@ -16,11 +18,22 @@ _STOP_WORDS = """
     of in on at to for from by with about into onto over under up down out off during before after between
     我 我们 你 的 了 是 在 有 和
 """
-STOP_WORDS = frozenset(_STOP_WORDS.split())
+_ENGLISH = frozenset(_STOP_WORDS.split())
+_ASKING_IN = {
+    word: language
+    for language, asking in {
+        "german": "wann warum welche welcher welches wer wie wo ich",
+        "spanish": "cuándo cuando dónde donde qué cuál cómo quién",
+        "french": "quand où pourquoi quel quelle quoi",
+        "portuguese": "quando onde qual quem",
+    }.items()
+    for word in asking.split()
+}
 # Ways of asking, whose words would have a subject elsewhere.
 FRAMES = re.compile(
     r"\b(?:(?:what|which) (?:kind|type|sort)s? of|how (?:many|much|often|long)|(?:tell|show|remind) me"
-    r"|(?:notes?|memos?|anything|something|everything) (?:about|on|regarding))\b(?=[^\"]*$)",
+    r"|(?:notes?|memos?|anything|something|everything) (?:about|on|regarding)"
+    r"|(?:last|this|next) (?:week|month|year)|yesterday|today|recently)\b(?=[^\"]*$)",
     re.IGNORECASE,
 )
 # Where a question in Chinese or Japanese is cut, so that its asking words match nothing.
@@ -49,6 +62,19 @@ _MIN_ALTERNATING = 5
 def _families() -> dict[str, frozenset[str]]:
     families = [frozenset(tokens(family)) for family in re.split(r"[|\n]", _IRREGULAR)]
     return {stem: family for family in families for stem in family}
+
+
+@cache
+def _keeper(language: str) -> TextAnalyzer:
+    return TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.stopword(language)).build()
+
+
+def is_stop_word(folded: str, query: str) -> bool:
+    if folded in _ENGLISH or folded in _ASKING_IN:
+        return True
+    # One language's stop words are another's nouns (die, son, car), so they count only in a question in that language.
+    languages = {_ASKING_IN[word] for word in re.findall(r"\w+", query.lower()) if word in _ASKING_IN}
+    return folded.isalpha() and any(not _keeper(language).analyze(folded) for language in ("russian", *languages))
 
 
 def kin(stem: str) -> set[str]:

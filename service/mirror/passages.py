@@ -56,10 +56,14 @@ class Passages:
                 found = excerpt.occurrences(text, (first,))
             else:
                 # A stem's last letters may not be the word's, as in happi for happy.
-                starts = excerpt.occurrences(text, (first[:-1] if len(first) > 3 else first,))
+                starts = excerpt.occurrences(
+                    text, (first[:-1] if len(first) > 3 or first[1:].endswith("i") else first,)
+                )
                 found = [hit._replace(end=end) for hit in starts if (end := self._end_of(tokens, text, hit.start))]
                 if not found and not typed.isalnum():  # such as c++, whose token is spelt out
                     found = excerpt.occurrences(folded, (typed.casefold(),))
+                elif not found and first.isdecimal():
+                    found = excerpt.occurrences(folded, (f"{int(first):,}",))
             hits += [Hit(hit.start, hit.end, typed, weight) for hit in found]
         return hits
 

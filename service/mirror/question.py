@@ -8,15 +8,18 @@ from typing import NamedTuple
 from tantivy import Query
 
 from service.mirror import analysis, language, spelling, when
-from service.mirror.index import Index, all_of, numbered, sequence
+from service.mirror.index import Index, all_of, numbered, sequence, term
 from service.mirror.records import Records
-from service.text import words
+from service.text import tags, words
 
 _KIN_WEIGHT = 0.7
 _LONGER_WEIGHT = 0.3
 _CHARACTER_WEIGHT = 0.5
 _DATE_WEIGHT = 2
 _MIN_PREFIX = 5
+_MIN_ENDING = 4
+_KEYWORDS = 2
+"""Up to this many words, compounds are looked for too. In a longer question they are mostly noise."""
 _MAX_RETRIES = 8
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~\u2010-\u205e\u2190-\u21ff\u3000-\u303f]+")
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://\S|www\.\S", re.IGNORECASE)
@@ -56,7 +59,7 @@ class Question:
 def _is_stop_word(typed: str, query: str) -> bool:
     # IT and US are names, unless all is in capitals. AND, OR and NOT are what people type between words.
     acronym = len(typed) > 1 and typed.isupper() and not query.isupper() and typed not in ("AND", "OR", "NOT")
-    return words.fold(typed) in language.STOP_WORDS and not acronym
+    return not acronym and language.is_stop_word(words.fold(typed), query)
 
 
 def _pieces(typed: str) -> list[str]:
@@ -74,7 +77,7 @@ def _word(typed: str, tokens: list[str], index: Index) -> Word:
     if len(tokens) == 1:
         word.forms += [Form((kin,), _KIN_WEIGHT) for kin in sorted(language.kin(tokens[0])) if index.frequency(kin)]
         if len(typed) >= _MIN_PREFIX and typed.isalpha():
-            longer = index.completions(analysis.unaccented(typed), 4)
+            longer = index.having(f"\n{analysis.unaccented(typed)}", 4)
             word.near = [Form((token,), _LONGER_WEIGHT) for token in longer if token != tokens[0]]
     return word
 
@@ -86,6 +89,9 @@ def _add(question: Question, typed: str, index: Index) -> None:
         else:
             question.words += [Word(pair, [Form((pair,))]) for pair in analysis.pairs(run)]
             question.hints += [Form((char,), _CHARACTER_WEIGHT, "characters") for char in dict.fromkeys(run)]
+    elif typed.startswith("#") and index.count(term(label := f"#{tags.key(typed[1:])}", "labels")):
+        as_word = [Form(tuple(analysis.tokens(typed)), _LONGER_WEIGHT)]
+        question.words.append(Word(typed, [Form((label,), field="labels")], [form for form in as_word if form.tokens]))
     elif tokens := analysis.tokens(typed):
         question.words.append(_word(typed, tokens, index))
 
@@ -103,9 +109,7 @@ def _retry(question: Question, query: str, records: Records) -> None:
         if rejoined := spelling.rejoined(word.typed, index):
             word.forms += map(Form, rejoined)
         elif stems := spelling.nearest(word.typed, records, widely=nothing_matches):
-            # Beside words that do match, an absent one is seldom a typo, so a guess makes no full match.
-            guesses = [Form((stem,), _KIN_WEIGHT) for stem in stems]
-            (word.forms if nothing_matches else word.near).extend(guesses)
+            word.near += [Form((stem,), _KIN_WEIGHT) for stem in stems]
             if nothing_matches:
                 question.corrected[word.typed] = [spelling.as_written(stem, records) for stem in stems[:3]]
         elif len(parts := spelling.parts(word.typed)) > 1:
@@ -113,6 +117,17 @@ def _retry(question: Question, query: str, records: Records) -> None:
             for part in parts:
                 if not _is_stop_word(part, query) and len(part) > 1:
                     _add(question, part, index)
+
+
+def _add_compounds(word: Word, index: Index) -> None:
+    """Zahnarzt for Arzt, NullPointerException for exception, back-up for backup."""
+    stem, *more = word.forms[0].tokens
+    if word.typed.isalpha() and len(stem) >= _MIN_ENDING and not more:
+        compounds = index.having(f"{stem}\n", 8, least=len(stem) + _MIN_ENDING)
+        word.near += [Form((token,), _LONGER_WEIGHT) for token in compounds]
+        word.near += [
+            Form(tokens, _LONGER_WEIGHT) for tokens in spelling.rejoined(word.typed, index) if len(tokens) > 1
+        ]
 
 
 def _having(literal: str, records: Records) -> Query | None:
@@ -157,6 +172,8 @@ def read(query: str, records: Records) -> Question:
         _add(question, typed, index)
     question.words = list({word.forms[0]: word for word in question.words}.values())
     _retry(question, query, records)
+    for word in question.words if len(question.words) <= _KEYWORDS else ():
+        _add_compounds(word, index)
     for word in question.words:
         forms = (*word.forms, *word.near)
         common = max(min(index.frequency(token, form.field) for token in form.tokens) for form in forms)

@@ -4,6 +4,7 @@ The index scores whole memos by BM25. The best are then read again, for how clos
 """
 
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from tantivy import Occur, Query
 
 from service.memos.search import Search
 from service.mirror import analysis
-from service.mirror.index import admitted, all_of, any_of
+from service.mirror.index import admitted, all_of, any_of, numbered
 from service.mirror.question import Question, Word
 from service.mirror.records import Records
 from service.text import words
@@ -60,10 +61,11 @@ class Ranking:
         search = replace(self._search, states=("ARCHIVED",)) if archived else self._search
         return self._records.index.count(all_of(admitted(search), self._whole))
 
-    def top(self, depth: int) -> list[Ranked]:
+    @cached_property
+    def _query(self) -> Query:
         question = self._question
         some = any_of(query for w in question.words for query in (_holds(w), *(form.query() for form in w.near)))
-        query = Query.boolean_query(
+        return Query.boolean_query(
             [
                 (Occur.Must, _unscored(admitted(self._search))),
                 *((Occur.Must, literal) for literal in self._literals),
@@ -71,6 +73,15 @@ class Ranking:
                 *((Occur.Should, hint.query()) for hint in question.hints),
             ]
         )
+
+    def recheck(self, uid: str) -> Ranked | None:
+        """A memo of an earlier ranking, if it is still a match."""
+        this = all_of(numbered([self._records.numbers.get(uid, -1)]), self._query)
+        index = self._records.index
+        return Ranked(uid, not index.count(all_of(this, self._whole))) if index.count(this) else None
+
+    def top(self, depth: int) -> list[Ranked]:
+        question, query = self._question, self._query
         index, memos = self._records.index, self._records.memos
         whole = index.best(all_of(query, _unscored(self._whole)), depth)
         rest = index.best(query.and_must_not_match(self._whole), depth - len(whole)) if len(whole) < depth else []

@@ -7,7 +7,7 @@ import string
 from tantivy import Query
 
 from service.mirror import analysis
-from service.mirror.index import SCHEMA, Index, any_of, sequence, term
+from service.mirror.index import SCHEMA, Index, sequence, term
 from service.mirror.records import Records
 
 _MOST = 3
@@ -40,7 +40,7 @@ def _one_typo_away(word: str, records: Records) -> list[str]:
     """Typos are undone before stemming, since one in an ending would otherwise keep that ending on."""
     letters = string.ascii_lowercase if word.isascii() else sorted({*word, *_CYRILLIC})
     edits = []
-    for cut in range(len(word) + 1):
+    for cut in range(1, len(word) + 1):  # the first letter is seldom wrong, and changing it finds other words
         head, tail = word[:cut], word[cut:]
         edits += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
         edits += [head + letter + rest for letter in letters for rest in (tail, tail[1:])]
@@ -49,15 +49,11 @@ def _one_typo_away(word: str, records: Records) -> list[str]:
     return [stem for count, stem in sorted((-index.count(term(stem)), stem) for stem in stems) if count][:_MOST]
 
 
-def _far(stem: str, records: Records) -> list[str]:
-    """Tokens that have the stem inside them or are two typos from it. This reads the whole vocabulary."""
-    queries = [Query.regex_query(SCHEMA, "text", f".*{stem}.*")]  # a token has only letters and digits
-    if len(stem) >= _MIN_TWO_TYPOS and stem.isalpha():
-        queries.append(Query.fuzzy_term_query(SCHEMA, "text", stem, 2))
+def _two_typos_away(stem: str, records: Records) -> list[str]:
     # tantivy tells which memos match, but not by which tokens.
-    sample = records.index.by_time(any_of(queries), "created", True, _SAMPLE)
+    sample = records.index.by_time(Query.fuzzy_term_query(SCHEMA, "text", stem, 2), "created", True, _SAMPLE)
     seen = sorted({token for _, number in sample for token in analysis.tokens(records.text(records.memos[number]))})
-    return [token for token in seen if stem in token][:_SAMPLE] or difflib.get_close_matches(stem, seen, _MOST, 0.75)
+    return difflib.get_close_matches(stem, seen, _MOST, 0.75)
 
 
 def as_written(stem: str, records: Records) -> str:
@@ -78,7 +74,9 @@ def nearest(typed: str, records: Records, *, widely: bool) -> list[str]:
     if word.isalpha() and _MIN_TYPO + (not widely) <= len(word) <= _MAX_TYPO:
         stems += _one_typo_away(word, records)
     if widely or (word.isalpha() and len(word) > _MIN_PART):
-        stems += records.index.completions(word, _SAMPLE if widely else _MOST)
+        stems += records.index.having(f"\n{word}", _SAMPLE if widely else _MOST)
     if widely:
-        stems += _far(tokens[0], records)
+        stems += records.index.having(tokens[0], _SAMPLE)
+    if widely and not stems and word.isalpha() and len(tokens[0]) >= _MIN_TWO_TYPOS:
+        stems += _two_typos_away(tokens[0], records)
     return list(dict.fromkeys(stems))

@@ -119,10 +119,10 @@ def ranked(records: Records, search: Search, size: int, start: Slice | None, kep
     passages = Passages(records, asked)
     found = Found([], total=ranking.count(), corrected=asked.corrected)
     while offset < len(order.ranked) and len(found.hits) < size:
-        uid, partial = order.ranked[offset]
+        hit = ranking.recheck(order.ranked[offset].uid) if kept else order.ranked[offset]
         offset += 1
-        if (memo := records.get(uid)) and search.admits(memo):
-            found.hits.append(Hit(memo, passages.snippet(memo), partial))
+        if hit and (memo := records.get(hit.uid)) and search.admits(memo):
+            found.hits.append(Hit(memo, passages.snippet(memo), hit.partial))
     if offset < len(order.ranked):
         found.to_keep = _name(packed := order.pack()), packed
         found.next_token = page_tokens.write(search, Slice(found.to_keep[0], offset))

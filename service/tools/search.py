@@ -22,6 +22,7 @@ _STATES: dict[str, tuple[State, ...]] = {
     "ARCHIVED": ("ARCHIVED",),
     "ALL": ("NORMAL", "ARCHIVED"),
 }
+_STRICT = "In date order every word must be in the memo's own text as typed. Without sort, the search is wider."
 _UNRANKED = "Ranking is not available now. These hold every word as typed, newest first, so use a few keywords."
 
 
@@ -103,6 +104,7 @@ def _page(notebook: Notebook, search: Search, found: Found) -> bytes:
         "range": {end: dates.iso(at, notebook.zone) for end, at in ends.items() if at is not None} or None,
         "corrected": found.corrected or None,
         "unranked": _UNRANKED if found.unranked else None,
+        "hint": _STRICT if search.terms and search.sort != "relevance" and not found.hits else None,
         "incomplete": " ".join(_cuts(notebook, found)) or None,
     }
     memos = [render.brief(notebook, hit) for hit in found.hits]
