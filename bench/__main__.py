@@ -62,7 +62,7 @@ async def run_jobs(servers, corpus, options):
     plans = [jobs(server.dialect, corpus) for server in servers]
     for job in plans[0]:
         for server, plan in zip(servers, plans, strict=True):
-            if not plan[job] or options.only not in job:
+            if not plan.get(job) or options.only not in job:
                 continue
             try:
                 server.results[job] = await measure(server.call, plan[job], options.seconds)

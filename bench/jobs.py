@@ -84,6 +84,36 @@ class BuiltIn:
         return "memo_delete_memo", {"memo": uid}
 
 
+def _gateway_only(notes, made):
+    def each(tool, expected, **arguments):
+        return (Call(tool, {"id": uid, **arguments}, _has(expected)) for uid in made)
+
+    def renames():
+        for n in itertools.count():
+            yield Call("rename_tag", {"old": notes[n % len(notes)].tag, "new": "renamed"}, _has('"affected"'))
+
+    return {
+        "tasks, new": (
+            Call("tasks", {"query": f"{a}{b}", "pageSize": size}, _has('"text"'))
+            for size in range(5, 30)
+            for a in "bdfgklmnprt"
+            for b in "aeiou"
+        ),
+        "account, repeated": itertools.repeat(Call("account", {}, _has('"user"'))),
+        "rename_tag, preview": renames(),
+        "edit": each("edit", '"changed":true', action="append", text="- more"),
+        "comment": (Call("comment", {"id": made[0], "content": "Noted"}, _has('"parent"')) for _ in range(_WRITES)),
+        "react": each("react", '"changed":true', emoji="👍"),
+        "link": each("link", '"changed":true', target=notes[0].uid),
+        "attach": (
+            Call("attach", {"id": made[1], "filename": f"{n}.txt", "text": "text"}, _has("attached")) for n in range(90)
+        ),
+        "read_file": (
+            Call("read_file", {"id": made[1], "filename": f"{n % 3}.txt"}, _has('"text"')) for n in itertools.count()
+        ),
+    }
+
+
 def jobs(dialect, corpus):
     """Each job's calls by name, in the order to run them: the writes end by deleting what they made."""
     rng = random.Random(1)
@@ -129,5 +159,6 @@ def jobs(dialect, corpus):
         "tags, repeated": dialect.tags and itertools.repeat(Call(*dialect.tags(), _has('"count"'))),
         "create": (Call(*dialect.create(text), remember) for text in texts),
         "update": updates(),
-        "delete": (Call(*dialect.delete(uid), bool) for uid in made),
+        **(_gateway_only(notes, made) if dialect.ranks else {}),
+        "delete": (Call(*dialect.delete(uid), bool) for uid in itertools.islice(made, 2, None)),
     }

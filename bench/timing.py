@@ -42,8 +42,8 @@ async def measure(call, calls, seconds):
 
     await timed(*next(calls))
     alone = []
-    while len(alone) < _ALONE and sum(alone) < seconds:
-        alone.append(await timed(*next(calls)))
+    while len(alone) < _ALONE and sum(alone) < seconds / 3 and (each := next(calls, None)):
+        alone.append(await timed(*each))
     before, began = len(sizes), time.perf_counter()
     await asyncio.gather(*(worker(began + seconds) for _ in range(IN_FLIGHT)))
     rate = (len(sizes) - before) / (time.perf_counter() - began)

@@ -20,6 +20,8 @@ class Caller:
     token: str = field(repr=False)
     zone: str | None = None
     """The name of the time zone that the caller asked for, not yet checked."""
+    narrowing: tuple[str, str, str] = ("", "", "")
+    """The toolsets, read-only mode and tag scope that the caller asked for, not yet checked."""
 
     @cached_property
     def key(self) -> str:

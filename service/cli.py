@@ -15,6 +15,7 @@ from service.settings import Settings, SettingsError
 
 log = logging.getLogger(__name__)
 
+_FLAGS = {"http_host": "--host", "http_port": "--port", "read_only": "--read-only", "toolsets": "--toolsets"}
 _EPILOG = """\
 Settings come from the environment. MEMOS_URL is the address of your Memos. Over stdio, MEMOS_TOKEN is your access
 token; over HTTP, each caller sends their own as a bearer token. docs/settings.md lists the rest."""
@@ -32,6 +33,8 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--host", help="address to listen on (HTTP_HOST, default 127.0.0.1)")
     parser.add_argument("--port", help="port to listen on (HTTP_PORT, default 3000)")
     parser.add_argument("--demo", action="store_true", help="use sample notes in memory, and no Memos")
+    parser.add_argument("--read-only", action="store_const", const=True, help="refuse every write (READ_ONLY)")
+    parser.add_argument("--toolsets", help="any of notes, api and books, with commas (TOOLSETS, default notes)")
     parser.add_argument("--version", action="version", version=f"{NAME} {__version__}")
     options = parser.parse_args()
     if (options.host or options.port) and not options.http:
@@ -82,8 +85,9 @@ async def _serve_http(config: Settings) -> None:
 
 
 async def _run(options: argparse.Namespace) -> int:
-    flags = {f"http_{name}": f"--{name}" for name in ("host", "port") if getattr(options, name) is not None}
-    overrides = {field: getattr(options, flag[2:]) for field, flag in flags.items()}
+    given = {field: getattr(options, flag[2:].replace("-", "_")) for field, flag in _FLAGS.items()}
+    overrides = {field: value for field, value in given.items() if value is not None}
+    flags = {field: _FLAGS[field] for field in overrides}
     async with AsyncExitStack() as stack:
         if options.demo:
             from service import demo

@@ -18,6 +18,9 @@ Code = Literal[
 class GatewayError(Exception):
     """An expected failure. The message says what happened and what to do; it may quote notes, so it is never logged."""
 
+    said: tuple[int, str] | None = None
+    """Memos' own HTTP status and message, where it gave them."""
+
     def __init__(self, code: Code, message: str, /, **details: object) -> None:
         super().__init__(message)
         self.code: Code = code

@@ -13,7 +13,7 @@ from service.notebook.notebook import Notebooks
 from service.protocol import server
 from service.protocol.calls import Calls
 from service.settings import Settings
-from service.tools import NOTES
+from service.tools import TOOLS
 
 if TYPE_CHECKING:
     from cache.redis_relay import Relay
@@ -54,6 +54,6 @@ async def running(settings: Settings) -> AsyncIterator[Gateway]:
             store = MemoryStore()
         notebooks = Notebooks(settings, store)
         stack.push_async_callback(notebooks.close)
-        calls = Calls(notebooks, NOTES)
+        calls = Calls(notebooks, TOOLS)
         stack.push_async_callback(calls.finish)
         yield Gateway(settings, notebooks, server.build(calls), relay)

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Val
 from pydantic_settings import BaseSettings, NoDecode
 from yarl import URL
 
+from service.access import read_scope, read_toolsets
 from service.memos.models import Visibility
 from service.text.dates import named_zone
 
@@ -92,6 +93,9 @@ class Settings(BaseSettings):
     redis_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(None, repr=False)
     mirror_memory_mb: int = Field(256, ge=0)
     rate_limit: int = Field(600, ge=0)
+    toolsets: Annotated[frozenset[str], NoDecode, BeforeValidator(read_toolsets), Field(default="notes")]
+    read_only: bool = False
+    tag_scope: Annotated[tuple[str, ...], NoDecode, BeforeValidator(read_scope), Field(default="")]
 
     @model_validator(mode="before")
     @classmethod

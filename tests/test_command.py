@@ -36,6 +36,10 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
         ("CACHE_TTL", "-1"),
         ("CACHE_TTL", "nan"),
         ("RATE_LIMIT", "lots"),
+        ("TOOLSETS", "notes,admin"),
+        ("READ_ONLY", "mostly"),
+        ("TAG_SCOPE", ","),
+        ("TAG_SCOPE", "v1.2"),
         ("REDIS_URL", "localhost:6379"),
         ("REDIS_URL", "redis://:secret/x@localhost"),
         ("REDIS_URL", "redis://localhost/db1"),
@@ -88,6 +92,15 @@ async def test_a_port_in_use():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = await run([*GATEWAY, "--http"], environment(MEMOS_URL=URL, HTTP_PORT=taken.getsockname()[1]))
     assert (done.returncode, done.stderr.count("\n"), "HTTP_PORT" in done.stderr) == (2, 1, True)
+
+
+async def test_options_narrow_access():
+    done = await run(
+        [*GATEWAY, "--demo", "--read-only", "--toolsets", "Books, notes"], stdin=stdio_lines(message("tools/list"))
+    )
+    tools = stdio_replies(done.stdout)[1]["result"]["tools"]
+    assert {"search", "list_books"} <= {tool["name"] for tool in tools}
+    assert all(tool["annotations"]["readOnlyHint"] for tool in tools)
 
 
 async def test_version():

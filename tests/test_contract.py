@@ -6,7 +6,8 @@ import random
 import pytest
 
 from service.memos.filters import Listing
-from service.text.markdown import find_tags, task_states
+from service.text.markdown import find_tags
+from service.text.tasks import find_tasks
 from tests.harness.memos import User, running_memos
 
 T = 1_700_000_000
@@ -154,6 +155,30 @@ async def test_comments_and_files_go_with_their_memo(ana, ben):
     assert (await ana.request("DELETE", f"/memos/{uid}"))[0] == 404
 
 
+async def test_links_reactions_files_and_views(ana, ben):
+    uid, first, second = [await ana.add(text, visibility="PROTECTED") for text in "abc"]
+    await ana.link(uid, first)
+    await ana.link(uid, second, uid)
+    (relation,) = (await ana.memo(second))["relations"]
+    assert (relation["memo"]["name"], relation["type"], (await ana.memo(first))["relations"]) == (
+        f"memos/{uid}",
+        "REFERENCE",
+        [],
+    )
+    reaction = await ben.react(uid, "👍")
+    again = {"reaction": {"contentId": f"memos/{uid}", "reactionType": "👍"}}
+    assert (await ben.request("POST", f"/memos/{uid}/reactions", again))[0] == 500
+    assert [each["creator"] for each in (await ana.memo(uid))["reactions"]] == [f"users/{ben.name}"]
+    assert [(await user.request("DELETE", f"/{reaction['name']}"))[0] for user in (ana, ben, ben)] == [403, 200, 403]
+    kept, lost = await ana.attach(uid, "kept.txt"), await ana.attach(uid, "lost.txt")
+    await ana.ok("PATCH", f"/memos/{uid}/attachments", {"attachments": [{"name": kept["name"]}]})
+    assert [(await ana.request("GET", f"/{file['name']}"))[0] for file in (kept, lost)] == [200, 404]
+    assert (await ben.request("DELETE", f"/{kept['name']}"))[0] == 404
+    await ana.save_view("Pinned", "pinned")
+    assert [view["filter"] for view in (await ana.ok("GET", f"/users/{ana.name}/shortcuts"))["shortcuts"]] == ["pinned"]
+    assert (await ben.request("GET", f"/users/{ana.name}/shortcuts"))[0] == 403
+
+
 async def test_the_change_feed(http, ana, ben):
     async def opened(token):
         return await http.get(f"{ana.url}/api/v1/sse", headers={"Authorization": f"Bearer {token}"})
@@ -223,5 +248,12 @@ async def test_random_markdown_gives_the_same_tags_and_tasks(ana):
     for _ in range(300):
         text = rng.choice(["\n", "\r\n"]).join(rng.choices(lines, k=rng.randint(1, 8)))
         memo = await ana.ok("POST", "/memos", {"content": text})
-        ours = (find_tags(text), not all(task_states(text)))
+        ours = (find_tags(text), not all(task.done for task in find_tasks(text)))
         assert (memo["tags"], memo["property"]["hasIncompleteTasks"]) == ours, repr(text)
+        tasks = find_tasks(text)
+        assert memo["property"]["hasTaskList"] == bool(tasks), repr(text)
+        if tasks:  # with every other task done, Memos' flag tells of this one alone
+            boxes = dict.fromkeys((task.box for task in tasks), "x") | {rng.choice(tasks).box: rng.choice("x ")}
+            ticked = "".join(boxes.get(at, char) for at, char in enumerate(text))
+            flags = (await ana.ok("POST", "/memos", {"content": ticked}))["property"]
+            assert flags["hasIncompleteTasks"] == (" " in boxes.values()), repr(ticked)

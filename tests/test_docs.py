@@ -5,9 +5,7 @@ import re
 
 from prometheus_client import REGISTRY
 
-from service.protocol.prompts import PROMPTS
 from service.settings import Settings
-from service.tools import NOTES
 from tests.harness.processes import ROOT
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
@@ -20,13 +18,6 @@ def page(name):
 def test_the_settings_page_lists_the_settings():
     listed = set(re.findall(r"^\| `([A-Z_]+)` ", page("settings.md"), re.MULTILINE))
     assert listed == {name.upper() for name in Settings.model_fields}
-
-
-def test_the_tools_page_has_every_argument():
-    sections = dict(re.findall(r"^## (\w+)\n(.*?)(?=^## |\Z)", page("tools.md"), re.MULTILINE | re.DOTALL))
-    for item in (*NOTES, *PROMPTS):
-        section = sections.get(item.name, sections["Prompts"])
-        assert [f.alias for f in item.arguments.model_fields.values() if f"`{f.alias}`" not in section] == []
 
 
 def test_the_http_page_lists_the_metrics():

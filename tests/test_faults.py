@@ -35,6 +35,26 @@ async def test_each_write_happens_exactly_once(start, ana, proxy, fault):
     assert await ana.memos() == []
 
 
+@pytest.mark.parametrize("fault", SPOILERS)
+async def test_each_lesser_write_happens_exactly_once(start, ana, proxy, fault):
+    mcp = await start(memos_fetch_timeout=1200)
+    uid, target = await ana.add("one"), await ana.add("target")
+
+    async def spoilt(request, tool, **arguments):
+        proxy.on(request, SPOILERS[fault])
+        await mcp(tool, id=uid, **arguments)
+        memo = await ana.memo(uid)
+        return memo["content"], *(len(memo[name]) for name in ("relations", "reactions", "attachments"))
+
+    assert await spoilt("PATCH /memos/.*", "edit", action="append", text="two") == ("one\n\ntwo", 0, 0, 0)
+    assert (await spoilt("POST /comments", "comment", content="c"))[1:] == (1, 0, 0)
+    assert (await spoilt("PATCH /relations", "link", target=target))[1:] == (2, 0, 0)
+    assert (await spoilt("POST /reactions", "react", emoji="👍"))[1:] == (2, 1, 0)
+    assert (await spoilt("POST /attachments", "attach", filename="a.txt", text="a"))[1:] == (2, 1, 1)
+    assert (await spoilt("DELETE /reactions/.*", "react", emoji="👍", remove=True))[1:] == (2, 0, 1)
+    assert (await spoilt("DELETE /attachments/.*", "attach", filename="a.txt", remove=True))[1:] == (2, 0, 0)
+
+
 async def test_a_create_that_lands_after_the_read_back_is_not_doubled(mcp, ana, proxy):
     async def land_both(request, forward):
         await forward()
@@ -213,9 +233,9 @@ async def test_a_newer_memos_with_unknown_fields_and_values(mcp, ana, proxy):
 
 async def test_the_time_syntax_is_learnt_once(scanning, proxy):
     mcp = scanning
-    await mcp("search", date="today")
+    await mcp("search", date="this_year")
     learning = len(proxy.seen("GET /memos"))
-    await mcp("search", date="yesterday")
+    await mcp("search", date="last_year")
     assert len(proxy.seen("GET /memos")) == learning + 1
 
 

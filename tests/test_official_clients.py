@@ -2,7 +2,7 @@
 
 import json
 import re
-from contextlib import AsyncExitStack
+from contextlib import asynccontextmanager
 
 import httpx2
 import pytest
@@ -10,9 +10,10 @@ from mcp import Client, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
+from service.tools import TOOLS
 from tests.harness import programs
 from tests.harness.mcp import tool_reply
-from tests.harness.processes import GATEWAY, ROOT, run
+from tests.harness.processes import GATEWAY, ROOT, eventually, run
 from tests.harness.proxy import proxying
 
 TRANSPORTS = ["stdio", "http", "sse"]
@@ -47,7 +48,7 @@ async def job(mcp, ana, memos_url):
 
 def check(out):
     assert "Memos" in out["instructions"]
-    assert out["tools"] == ["search", "get", "tags", "create", "update", "delete"]
+    assert out["tools"] == [tool.name for tool in TOOLS if tool.toolset == "notes"]
     assert out["prompts"] == [name for name, _ in PROMPTS]
     failures, replies = zip(*map(tool_reply, out["calls"]), strict=True)
     created, found, got, updated, tags, deleted, gone = replies
@@ -60,18 +61,22 @@ def check(out):
     assert [part in text for part, text in zip(wanted, out["texts"], strict=True)] == [True] * 4
 
 
+@asynccontextmanager
+async def connected(job, transport, mode):
+    async with httpx2.AsyncClient(headers=job["headers"]) as session:
+        servers = {
+            "stdio": lambda: StdioServerParameters(**job["stdio"]),
+            "http": lambda: streamable_http_client(f"{job['url']}/mcp", http_client=session),
+            "sse": lambda: sse_client(f"{job['url']}/sse", headers=job["headers"]),
+        }
+        async with Client(servers[transport](), mode=mode) as client:
+            yield client
+
+
 @pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
 @pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_python_client(job, transport, mode, version):
-    async with AsyncExitStack() as stack:
-        if transport == "stdio":
-            server = StdioServerParameters(**job["stdio"])
-        elif transport == "sse":
-            server = sse_client(f"{job['url']}/sse", headers=job["headers"])
-        else:
-            session = await stack.enter_async_context(httpx2.AsyncClient(headers=job["headers"]))
-            server = streamable_http_client(f"{job['url']}/mcp", http_client=session)
-        client = await stack.enter_async_context(Client(server, mode=mode))
+    async with connected(job, transport, mode) as client:
         negotiated = client.protocol_version
         out = {
             "instructions": client.instructions,
@@ -95,10 +100,31 @@ async def test_typescript_client(job, transport, client, version):
     check(out)
 
 
-SHARED = ["tools-list", "prompts-list", "dns-rebinding-protection"]
+@pytest.mark.parametrize("transport", TRANSPORTS)
+async def test_a_rename_reports_its_progress(job, ana, transport):
+    await ana.add("#old")
+    heard = []
+
+    async def hear(progress, total, _message):
+        heard.append((progress, total))
+
+    async with connected(job, transport, "auto") as client:
+        await client.call_tool("rename_tag", {"old": "old", "new": "new", "apply": True}, progress_callback=hear)
+        await eventually(lambda: len(heard) == 2)
+    assert heard == [(1, 2), (2, 2)]
+
+
+SHARED = ["tools-list", "prompts-list", "resources-list", "completion-complete", "dns-rebinding-protection"]
 SCENARIOS = {
     "2025-11-25": [*SHARED, "server-initialize", "ping"],
-    "2026-07-28": [*SHARED, "server-stateless", "caching", "http-header-validation", "server-sse-multiple-streams"],
+    "2026-07-28": [
+        *SHARED,
+        "server-stateless",
+        "caching",
+        "sep-2164-resource-not-found",
+        "http-header-validation",
+        "server-sse-multiple-streams",
+    ],
 }
 
 

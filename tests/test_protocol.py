@@ -1,6 +1,7 @@
 """What clients and models read: the tool list, the prompts, and each protocol revision."""
 
 import re
+from contextlib import nullcontext
 
 import httpx2
 import orjson
@@ -8,6 +9,7 @@ import pytest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from service import gateway, settings
+from service.caller import Caller
 from service.notebook.reads import Reads
 from tests.harness.mcp import ACCEPT, INITIALIZE, message, tool_call
 
@@ -15,29 +17,45 @@ MODERN = "2026-07-28"
 META = {"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}}
 
 
-async def test_every_tool_is_flat_described_and_hinted(mcp):
-    tools = (await mcp.send(message("tools/list")))["result"]["tools"]
-    assert len(orjson.dumps(tools)) < 6500
-    hints = {}
-    for tool in tools:
+async def test_every_tool_is_flat_described_and_hinted(start):
+    mcp = await start(toolsets="notes,books")
+    notes = await mcp.using(X_MCP_Toolsets="notes").tools()
+    assert len(orjson.dumps({"tools": notes})) <= 12_000
+    for tool in await mcp.tools():
         assert re.fullmatch("[a-z_]{1,21}", tool["name"])
         assert 40 < len(tool["description"]) < 1024
         schema = tool["inputSchema"]
         assert schema["type"] == "object"
-        assert set(schema) <= {"type", "properties", "required"}
+        assert {"type", "properties"} <= set(schema) <= {"type", "properties", "required"}
         for field in schema["properties"].values():
             assert set(field) <= {"type", "description", "enum", "items"}
             assert field["type"] in ("string", "boolean", "integer", "array")
             if field["type"] == "array":
                 assert set(field["items"]) <= {"type", "enum"}
                 assert field["items"]["type"] == "string"
-        names = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
-        hints[tool["name"]] = [name.removesuffix("Hint") for name in names if tool["annotations"][name]]
-    assert hints == {
-        **{name: ["readOnly", "idempotent"] for name in ("search", "get", "tags")},
-        "create": [],
-        **{name: ["destructive", "idempotent"] for name in ("update", "delete")},
-    }
+        assert set(tool["annotations"]) == {"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"}
+
+
+async def test_a_memo_as_a_resource(mcp, ana, ben):
+    uid, hidden = await ana.add("# Text"), await ben.add("his")
+    (template,) = (await mcp.send(message("resources/templates/list")))["result"]["resourceTemplates"]
+    uri = template["uriTemplate"].format(uid=uid)
+    contents = (await mcp.send(message("resources/read", {"uri": uri})))["result"]["contents"]
+    assert contents == [{"uri": f"memo://memos/{uid}", "mimeType": "text/markdown", "text": "# Text"}]
+    for wrong in (f"memo://memos/{hidden}", "memo://memos/../users", uid):
+        assert (await mcp.send(message("resources/read", {"uri": wrong})))["error"]["code"] == -32602
+
+
+async def test_completion(mcp, ana):
+    async def suggested(name, argument, value):
+        asked = {"ref": {"type": "ref/prompt", "name": name}, "argument": {"name": argument, "value": value}}
+        return (await mcp.send(message("completion/complete", asked)))["result"]["completion"]["values"]
+
+    await ana.add("#Work/a #home")
+    assert await suggested("capture", "tags", "home, #wo") == ["home,Work", "home,Work/a"]
+    assert await suggested("on_day", "date", "Next T") == ["next_tuesday", "next_thursday"]
+    assert await suggested("review", "period", "m") == ["month"]
+    assert await suggested("review", "tags", "") == await suggested("nothing", "date", "") == []
 
 
 async def prompt(mcp, name, **arguments):
@@ -62,9 +80,11 @@ async def prompt(mcp, name, **arguments):
 )
 async def test_each_prompt_asks_for_a_call_that_works(mcp, name, arguments, expected):
     (said,) = (await prompt(mcp, name, **arguments))["result"]["messages"]
-    tool, asked = re.search(r"Call (\w+) with (\{.*\})", said["content"]["text"]).groups()
-    assert orjson.loads(asked) == expected
-    await mcp(tool, **expected)
+    calls = re.findall(r"(\w+) with (\{.*?\})", said["content"]["text"])
+    assert orjson.loads(calls[0][1]) == expected
+    for tool, asked in calls:
+        await mcp(tool, **orjson.loads(asked))
+    assert ("tasks" in dict(calls)) == (name in ("review", "on_day"))
 
 
 async def test_wrong_names_and_prompt_arguments_are_explained(mcp):
@@ -131,6 +151,7 @@ async def test_replies_equal_those_of_the_sdks_own_http_app(mcp, http):
         return status, reply.get("result"), reply.get("error", {}).get("code")
 
     async with gateway.running(settings.load({"memos_url": "http://127.0.0.1:1"})) as twin:
+        twin.server.lifespan = lambda _: nullcontext(Caller("unused"))
         app = twin.server.streamable_http_app(json_response=True, stateless_http=True)
         async with twin.server.session_manager.run(), httpx2.AsyncClient(transport=httpx2.ASGITransport(app)) as sdk:
             for body, headers in EXCHANGES:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from service.notebook import reads
 from service.notebook import search as searching
+from service.notebook import sources
 
 T = 1_700_000_000
 FILLER = "Some unrelated line about gardening and weather.\n"
@@ -227,7 +227,7 @@ async def test_a_long_ranking_is_paged_to_its_end_or_says_that_it_was_cut(start,
 
 
 async def test_an_expired_token_says_to_search_again(mcp, notes, monkeypatch):
-    monkeypatch.setattr(reads, "_RANKING_SECONDS", 0)
+    monkeypatch.setattr(sources, "_RANKING_SECONDS", 0)
     uids = await notes("apple", "apple apple", "apple pie")
     token = (await mcp("search", query="apple", pageSize=1))["nextPageToken"]
     assert len(await mcp.found(query="apple", pageToken=token)) == 2, "the same ranking can be had again"

@@ -116,6 +116,14 @@ async def test_the_lock_and_the_record_of_texts_seen_are_shared():
         assert sorted((await user.text(uid)).split()[1:], key=int) == list(map(str, range(20)))
 
 
+async def test_a_hundred_appends_through_two_replicas_all_appear_once():
+    async with running_cluster(proxied=False) as cluster:
+        user = await cluster.user()
+        uid, mcp = await user.add("- start"), cluster.client(user.token)
+        await asyncio.gather(*(mcp("edit", id=uid, action="append", text=f"- {n}") for n in range(100)))
+        assert sorted((await user.text(uid)).split("\n- ")[1:], key=int) == list(map(str, range(100)))
+
+
 async def test_sse_messages_find_their_session_from_any_replica():
     async with running_cluster(3) as cluster:
         user = await cluster.user()

@@ -35,4 +35,4 @@ async def test_a_count_that_runs_out_of_time_says_so(start, ana, proxy, monkeypa
     proxy.on("GET /memos", slowly, ALWAYS)
     reply = await mcp("tags")
     assert 0 < reply["tags"][0]["count"] < 70
-    assert "are not counted" in reply["incomplete"]
+    assert "are left out" in reply["incomplete"]

@@ -35,11 +35,20 @@ class Request(Generic[T]):
     parse: Callable[[Json], T]
     params: dict[str, str] | None = None
     body: Json | None = None
+    download: int = 0
+    """For a file, the most bytes to read. They reach `parse` under the key "bytes"."""
 
 
-def _json_object(raw: bytes) -> Json | None:
+async def _body(response: aiohttp.ClientResponse, download: int) -> Json | None:
+    if download and response.status == 200:
+        data = bytearray()
+        while len(data) < download and (chunk := await response.content.read(download - len(data))):
+            data += chunk
+        return {"bytes": bytes(data)}
+    if download and 300 <= response.status < 400:
+        raise GatewayError("unavailable", "Memos keeps this file elsewhere, where the token is not sent. Use its url.")
     try:
-        body = orjson.loads(raw)
+        body = orjson.loads(await response.read())
     except orjson.JSONDecodeError:
         return None
     return body if isinstance(body, dict) else None
@@ -126,14 +135,14 @@ class Client:
                 asyncio.timeout(deadline.left * share),
                 self._session.request(
                     request.method,
-                    f"{self.url}/api/v1{request.path}",
+                    f"{self.url}{'/file' if request.download else '/api/v1'}{request.path}",
                     params=request.params,
                     data=None if request.body is None else orjson.dumps(request.body),
                     headers=headers,
                     allow_redirects=False,
                 ) as response,
             ):
-                body = _json_object(await response.read())
+                body = await _body(response, request.download)
             status = str(response.status)
         except TimeoutError:
             status = "timeout"

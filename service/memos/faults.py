@@ -52,6 +52,7 @@ class RefusedError(GatewayError):
         else:
             super().__init__("invalid", f"Memos refused the request (HTTP {status}): {reason[:200]}")
         self.status = status
+        self.said = status, reason
 
 
 class NotMemosError(GatewayError):
@@ -98,7 +99,9 @@ def of_reply(status: int, headers: Mapping[str, str], body: Json | None) -> Gate
     if status >= 500 and status != 501:
         # Memos' own message is left out, as it can hold SQL. A proxy's error says nothing of what Memos is doing.
         fate = Fate.ENDED if from_memos and status == 500 else Fate.UNKNOWN
-        return TransientError(f"Memos failed with HTTP {status}. Try again shortly, or see its log.", fate)
+        fault = TransientError(f"Memos failed with HTTP {status}. Try again shortly, or see its log.", fate)
+        fault.said = (status, str(body["message"])) if body and fate is Fate.ENDED else None
+        return fault
     if 300 <= status < 400:
         target = headers.get("Location", "").partition("?")[0].partition("/api/v1")[0][:200]
         return NotMemosError(f"redirects to {target!r}, where the token is not sent; set it to Memos' own address")

@@ -9,7 +9,7 @@ from typing import Literal
 
 import orjson
 
-from service.memos.models import Memo, State
+from service.memos.models import Memo, State, View
 
 # Case rules for anything but ASCII vary by database, % _ and \ can be wildcards, and only some fold ß to ss.
 _UNSAFE = re.compile(r"[^a-z0-9#/.:@=+-]+|ss+")
@@ -17,6 +17,12 @@ _UNSAFE = re.compile(r"[^a-z0-9#/.:@=+-]+|ss+")
 _MAX_NEEDLE = 40
 _MAX_NEEDLES = 8
 _MAX_CHOICES = 16
+
+
+def has_constant(cel: str) -> bool:
+    """Whether a filter has `|| true` or the like, for which Memos shifts its SQL parameters and gives wrong rows."""
+    code = re.sub(r"\"(?:\\.|[^\"\\])*\"|'(?:\\.|[^'\\])*'|\s+", "", cel[:100_000])
+    return re.search(r"(?:\|\||&&)[(!]*(?:true|false)\b|(?<![\w=])(?:true|false)\)*(?:\|\||&&)", code) is not None
 
 
 def _literal(value: object) -> str:
@@ -33,9 +39,9 @@ def _contains(needle: str) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """Some of one user's memos, in the order of one of their times."""
+    """Some of one user's memos, or of all that the caller sees, in the order of one of their times."""
 
-    creator: str
+    creator: str | None
     state: State = "NORMAL"
     by: Literal["created", "updated"] = "created"
     descending: bool = False
@@ -48,6 +54,7 @@ class Listing:
     all_texts: tuple[str, ...] = ()
     any_texts: tuple[str, ...] = ()
     """Like `all_texts`, case-folded."""
+    view: View | None = None
 
     def time_of(self, memo: Memo) -> int:
         return memo.created if self.by == "created" else memo.updated
@@ -57,7 +64,7 @@ class Listing:
         return self.first is not None or self.last is not None
 
     def params(self, typed_times: bool) -> dict[str, str]:
-        clauses = [f"creator == {_literal('users/' + self.creator)}"]
+        clauses = [f"creator == {_literal('users/' + self.creator)}"] if self.creator else []
         for comparison, bound in ((">=", self.first), ("<=", self.last)):
             if bound is not None:
                 clauses.append(f"{self.by}_ts {comparison} {f'timestamp({bound})' if typed_times else bound}")
@@ -72,5 +79,7 @@ class Listing:
         choices = list(map(_needle, self.any_texts))
         if 0 < len(choices) <= _MAX_CHOICES and all(choices):
             clauses.append(f"({' || '.join(map(_contains, choices))})")
+        if self.view:
+            clauses.append(f"({self.view.filter}\n)")  # it may end in a comment
         order = f"{'create_time' if self.by == 'created' else 'update_time'} {'desc' if self.descending else 'asc'}"
         return {"filter": " && ".join(clauses), "orderBy": order, "state": self.state}

@@ -4,12 +4,12 @@ import re
 import secrets
 import string
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from sys import intern
 from typing import Any, Literal, Self
 
-import orjson
+from service.text.tasks import Task, find_tasks
 
 Json = dict[str, Any]
 Visibility = Literal["PRIVATE", "PROTECTED", "PUBLIC"]
@@ -57,6 +57,29 @@ class Attachment:
     size: int
 
 
+@dataclass(frozen=True, slots=True)
+class Reaction:
+    id: str
+    creator: str
+    emoji: str
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A saved filter, which Memos calls a shortcut."""
+
+    title: str
+    filter: str
+
+
+def _related(relations: list[Json], kind: str, end: str, name: str) -> tuple[str, ...]:
+    """The uids at the other end of the relations of that kind which have the memo at this `end`."""
+    other = "memo" if end == "relatedMemo" else "relatedMemo"
+    return tuple(
+        sorted(_id_of(each[other]["name"]) for each in relations if each["type"] == kind and each[end]["name"] == name)
+    )
+
+
 @dataclass(slots=True)
 class Memo:
     uid: str
@@ -75,6 +98,22 @@ class Memo:
     parent: str | None
     """For a comment, the uid of its memo."""
     location: Json | None
+    reactions: tuple[Reaction, ...] = ()
+    links: tuple[str, ...] = ()
+    backlinks: tuple[str, ...] = ()
+    _tasks: list[Task] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def tasks(self) -> list[Task]:
+        """Parsed once, since a mirror's memos are asked again and again."""
+        if self._tasks is None:
+            self._tasks = find_tasks(self.content)
+        return self._tasks
+
+    def reactions_by(self, user: str, emoji: str) -> list[Reaction]:
+        """An emoji is the same with and without its variation selector."""
+        bare = emoji.replace("\ufe0f", "")
+        return [each for each in self.reactions if (each.creator, each.emoji.replace("\ufe0f", "")) == (user, bare)]
 
     @classmethod
     def from_api(cls, data: Json) -> Self:
@@ -95,28 +134,24 @@ class Memo:
                 Attachment(_id_of(file["name"]), file["filename"], file.get("type", ""), int(file.get("size", 0)))
                 for file in data.get("attachments") or ()
             ),
-            comments=tuple(
-                sorted(
-                    _id_of(relation["memo"]["name"])
-                    for relation in relations
-                    if relation["type"] == "COMMENT" and relation["relatedMemo"]["name"] == name
-                )
-            )
-            if relations
-            else (),
+            comments=_related(relations, "COMMENT", "relatedMemo", name) if relations else (),
+            links=_related(relations, "REFERENCE", "memo", name) if relations else (),
+            backlinks=_related(relations, "REFERENCE", "relatedMemo", name) if relations else (),
+            reactions=tuple(
+                Reaction(each["name"].rpartition("/")[2], _id_of(each["creator"]), each["reactionType"])
+                for each in data.get("reactions") or ()
+            ),
             parent=_id_of(data.get("parent") or "") or None,
             location=data.get("location"),
         )
 
-    def pack(self) -> bytes:
-        return orjson.dumps(self)
-
     @classmethod
-    def unpack(cls, packed: bytes) -> Self:
-        memo = cls(**(fields := orjson.loads(packed)))
-        memo.tags, memo.comments = tuple(memo.tags), tuple(memo.comments)
-        memo.attachments = tuple(Attachment(**file) for file in fields["attachments"])
-        return memo
+    def from_cached(cls, fields: Json) -> Self:
+        """From what orjson made of a Memo."""
+        tuples: Json = {name: tuple(fields[name]) for name in ("tags", "comments", "links", "backlinks")}
+        tuples["attachments"] = tuple(Attachment(**file) for file in fields["attachments"])
+        tuples["reactions"] = tuple(Reaction(**reaction) for reaction in fields["reactions"])
+        return cls(**fields | tuples)
 
 
 @dataclass(frozen=True, slots=True)

@@ -64,6 +64,8 @@ async def _walk(reader: Reader, listing: Listing, after: Position | None, size: 
         if advanced and reader.deadline.left < reader.deadline.seconds / 3:
             raise OutOfTimeError
         memos, more = await reader.page(listing, size)
+        while more and not memos:  # Memos drops the memos of deleted users after it has cut the page
+            memos, more = await reader.page(listing, size, more)
         if more:
             edge = listing.time_of(memos[-1])
             memos = [memo for memo in memos if listing.time_of(memo) != edge]
@@ -95,7 +97,7 @@ async def scan(
     while heads:
         walk = pick(heads, key=lambda walk: position(order, heads[walk]))
         memo = heads.pop(walk)
-        if memo.uid not in seen and memo.creator == order.creator:
+        if memo.uid not in seen and order.creator in (None, memo.creator):
             seen.add(memo.uid)
             yield memo
         if following := await anext(walk, None):

@@ -1,13 +1,14 @@
 """A search as one value, and what it means for a memo to match it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from service.memos.filters import Listing
-from service.memos.models import Memo, State
+from service.memos.models import Memo, State, View
 from service.text import tags, words
 
+ANYONE = "*"
 Sort = Literal["relevance", "newest", "oldest", "updated"]
 
 
@@ -49,6 +50,17 @@ class Search:
     sort: Sort = "newest"
     question: str = ""
     """The query as typed, when the order is by relevance. A ranking goes by this in place of `terms`."""
+    scope: tuple[str, ...] = field(default=(), repr=False)  # no part of a page token: the cache key has it
+    """Tags, one of which a memo needs to exist at all for this caller."""
+    author: str | None = None
+    """Another user, or ANYONE. None is the caller."""
+    view: View | None = None
+    """A condition that only Memos can test."""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether a mirror of the caller's memos can answer it."""
+        return self.author is None and self.view is None
 
     @property
     def by(self) -> Literal["created", "updated"]:
@@ -63,6 +75,7 @@ class Search:
             *(Clause(wanted, (label,)) for label, wanted in flags.items() if wanted is not None),
             *(Clause(True, (f"#{tag}",)) for tag in self.all_tags),
             Clause(True, tuple(f"#{tag}" for tag in self.any_tags)),
+            Clause(True, tuple(f"#{tag}" for tag in self.scope)),
             Clause(False, tuple(f"#{tag}" for tag in self.no_tags)),
         ]
         return [clause for clause in clauses if clause.labels]
@@ -82,7 +95,8 @@ class Search:
 
     def listings(self, user: str) -> list[Listing]:
         listing = Listing(
-            creator=user,
+            creator=None if self.author == ANYONE else self.author or user,
+            view=self.view,
             by=self.by,
             descending=self.sort != "oldest",
             first=self.first,
@@ -91,6 +105,6 @@ class Search:
             only_pinned=self.pinned is True,
             only_open_tasks=self.open_tasks is True,
             all_texts=(*self.terms, *(f"#{tag}" for tag in self.all_tags)),
-            any_texts=tuple(f"#{tag}" for tag in self.any_tags),
+            any_texts=tuple(f"#{tag}" for tag in self.any_tags or self.scope),
         )
         return [replace(listing, state=state) for state in self.states]

@@ -63,7 +63,7 @@ class Writer:
             return memo if memo and (memo.creator, memo.content) == (self.reader.user, fields.content) else None
 
         request = Request("create_memo", "POST", "/memos", Memo.from_api, {"memoId": uid}, _body(fields))
-        return await self._once(uid, request, stored)
+        return await self.once(uid, request, stored)
 
     async def update(self, old: Memo, changes: Changes, *, touch: bool = False) -> Memo:
         """Apply the changes to a memo just read. `touch` moves its update time to Memos' now."""
@@ -79,7 +79,7 @@ class Writer:
         params = {"updateMask": ",".join(sorted(mask))}
         request = Request("update_memo", "PATCH", f"/memos/{old.uid}", Memo.from_api, params, _body(changes))
         try:
-            return await self._once(old.uid, request, stored)
+            return await self.once(old.uid, request, stored)
         except RefusedError as refusal:
             raise (not_found() if refusal.status == 404 else refusal) from None
 
@@ -88,17 +88,34 @@ class Writer:
             return True if memo is None else None
 
         try:
-            await self._once(uid, Request("delete_memo", "DELETE", f"/memos/{uid}", lambda _: True), gone)
+            await self.once(uid, Request("delete_memo", "DELETE", f"/memos/{uid}", lambda _: True), gone)
         except RefusedError as refusal:
             # aiohttp repeats a DELETE whose connection broke, so the memo may be gone by our own hand.
             if refusal.status != 404:
                 raise
 
-    async def _once(self, uid: str, request: Request[T], outcome: Callable[[Memo | None], T | None]) -> T:
+    async def until(self, uid: str, request: Request[bool], holds: Callable[[Memo], bool]) -> None:
+        """Send a write that makes something true of a memo. A refusal is no failure if that is true anyway."""
+
+        def outcome(memo: Memo | None) -> bool | None:
+            if memo is None:
+                raise not_found()
+            return holds(memo) or None
+
+        try:
+            await self.once(uid, request, outcome)
+        except RefusedError:
+            if not outcome(await self.reader.get(uid)):
+                raise
+
+    async def once(
+        self, uid: str, request: Request[T], outcome: Callable[[Memo | None], T | None], *, touches: bool = True
+    ) -> T:
         """Send a write until it is known to be stored. `outcome` gives its result if the memo read back shows it."""
         reader, client = self.reader, self.reader.instance.client
         place = Place(client.lanes.writes, reader.user)
-        self.touched.add(uid)
+        if touches:
+            self.touched.add(uid)
         pending = False  # whether an attempt could still be at work in Memos
         for attempt in itertools.count(1):
             try:

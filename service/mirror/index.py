@@ -1,8 +1,9 @@
 """The tantivy index of one user's memos. Queries are built, never parsed, so no text is ever syntax."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import orjson
 import tantivy
@@ -99,8 +100,18 @@ class Index:
         self._index.config_reader("manual")
         self._index.register_tokenizer("words", analysis.ANALYZER)
         self._searcher = self._index.searcher()
+        self._only: Query | None = None
         self._vocabulary: list[str] = []
         """Every token, some perhaps gone, each between line breaks. It is read from the index when first needed."""
+
+    def within(self, only: Query) -> Self:
+        """The index as it is now, as if it held only those memos."""
+        view = copy.copy(self)
+        view._only = Query.const_score_query(only, 0)
+        return view
+
+    def _search(self, query: Query, limit: int, **how: Any) -> tantivy.SearchResult:
+        return self._searcher.search(all_of(query, self._only) if self._only else query, limit, **how)
 
     def write(self, removed: Sequence[int], added: Sequence[Document]) -> None:
         """Blocks. The writer lives for this call alone, since each holds threads and 15 MB."""
@@ -121,17 +132,17 @@ class Index:
         heap.trim()
 
     def count(self, query: Query) -> int:
-        count: int = self._searcher.search(query, 1).count  # type: ignore[attr-defined]
+        count: int = self._search(query, 1).count  # type: ignore[attr-defined]
         return count
 
     def best(self, query: Query, limit: int) -> list[tuple[float, int]]:
         """Scores and numbers, highest first."""
-        return self._numbers(self._searcher.search(query, limit, count=False, weight_by_field="recency"))
+        return self._numbers(self._search(query, limit, count=False, weight_by_field="recency"))
 
     def by_time(self, query: Query, field: str, descending: bool, limit: int) -> list[tuple[float, int]]:
         """Times and numbers. Within a second, their order is tantivy's."""
         order = Order.Desc if descending else Order.Asc
-        return self._numbers(self._searcher.search(query, limit, count=False, order_by_field=field, order=order))
+        return self._numbers(self._search(query, limit, count=False, order_by_field=field, order=order))
 
     def every(self, query: Query) -> list[int]:
         return [number for _, number in self.by_time(query, "number", False, max(self.count(query), 1))]

@@ -1,13 +1,16 @@
 """One user's memos and comments, and the index that follows them."""
 
+import copy
 import itertools
 import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import get_args
 
-from service.memos.models import Memo
-from service.mirror.index import Document, Index
+from service.memos.models import Memo, State
+from service.memos.search import Search
+from service.mirror.index import Document, Index, admitted
 
 # Measured: a mirror's fixed cost, and a memo's beyond its text, which is held once as it is and once in the index.
 _BASE_BYTES = 60_000
@@ -34,6 +37,14 @@ class Records:
         self.unindexed: set[int] = set()
         self._indexed_below = 0
         self._next = itertools.count()
+
+    def within(self, scope: tuple[str, ...]) -> "Records":
+        """For searching under a tag scope. Not even a spelling correction may come from a memo outside it."""
+        if not scope:
+            return self
+        view = copy.copy(self)
+        view.index = self.index.within(admitted(Search(states=get_args(State), scope=scope)))
+        return view
 
     def get(self, uid: str) -> Memo | None:
         return self.memos.get(self.numbers.get(uid, -1))

@@ -7,16 +7,21 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from cache import Cache, Store
+from service.access import Access, narrowed
 from service.caller import Caller
 from service.errors import GatewayError
 from service.memos.deadline import Deadline
 from service.memos.instance import Instance
 from service.memos.reader import Reader
 from service.mirror.mirrors import Mirrors
+from service.notebook.extras import Extras
 from service.notebook.feeds import Feeds
+from service.notebook.gate import Gate
 from service.notebook.identity import Identities
 from service.notebook.rate_limit import RateLimit
 from service.notebook.reads import Reads
+from service.notebook.renames import Progress, Renaming, rename_tag
+from service.notebook.rest import Rest
 from service.notebook.revisions import Revisions
 from service.notebook.writes import Writes
 from service.settings import Settings
@@ -27,19 +32,47 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class Notebook:
-    user: str
     zone: ZoneInfo
     settings: Settings
     reads: Reads
-    writes: Writes
-    _reader: Reader
+    _gate: Gate
+    _revisions: Revisions
+    _progress: Progress
+
+    @property
+    def user(self) -> str:
+        return self._gate.reader.user
+
+    @property
+    def access(self) -> Access:
+        return self._gate.access
+
+    @property
+    def writes(self) -> Writes:
+        return Writes(self._gate, self._revisions)
+
+    @property
+    def extras(self) -> Extras:
+        return Extras(self._gate, self._revisions)
+
+    @property
+    def rest(self) -> Rest:
+        return Rest(self._gate, self.reads)
+
+    async def rename_tag(self, old: str, new: str, apply: bool) -> Renaming:
+        return await rename_tag(self._gate, self.writes, old, new, apply, self._progress)
 
     def now(self) -> datetime:
         return datetime.now(self.zone)
 
     async def site(self) -> str:
         """The base of the links in replies."""
-        return self.settings.memos_public_url or await self._reader.instance.site(self._reader.deadline)
+        reader = self._gate.reader
+        return self.settings.memos_public_url or await reader.instance.site(reader.deadline)
+
+
+async def _untold(_done: float, _total: float) -> None:
+    """For a call whose progress nobody hears."""
 
 
 class Notebooks:
@@ -52,30 +85,34 @@ class Notebooks:
         self.feeds = Feeds(self.instance, self.cache)
         self._mirrors = Mirrors(self.cache, settings.mirror_memory_mb * 2**20, self.feeds.live_since)
         self._identities = Identities(self.instance)
+        self._allowed = Access(settings.toolsets, settings.read_only, settings.tag_scope)
         self._rate_limit = RateLimit(settings.rate_limit)
 
-    async def use(self, caller: Caller, work: Callable[[Notebook], Awaitable[T]]) -> T:
+    def access(self, caller: Caller) -> Access:
+        return narrowed(self._allowed, *caller.narrowing)
+
+    async def use(self, caller: Caller, work: Callable[[Notebook], Awaitable[T]], progress: Progress = _untold) -> T:
         """Do one call's work in the caller's notebook, under one deadline."""
         try:
-            return await work(await self._open(caller))
+            return await work(await self._open(caller, progress))
         except GatewayError as error:
             if error.code == "unauthorized":
                 self._identities.forget(caller)
             raise
 
-    async def _open(self, caller: Caller) -> Notebook:
+    async def _open(self, caller: Caller, progress: Progress) -> Notebook:
         try:
             zone = named_zone(caller.zone) if caller.zone else self.settings.memos_timezone
         except ValueError as error:
             raise GatewayError("invalid", f"The X-Timezone header is wrong: {error}.") from None
+        access = self.access(caller)
         deadline = Deadline(self.settings.timeout)
         user = await self._identities.user(caller, deadline)
         self._rate_limit.spend(user)
         await self.feeds.follow(user, caller.token)
-        reader = Reader(self.instance, caller.token, user, deadline)
+        gate = Gate(Reader(self.instance, caller.token, user, deadline), self.cache, access)
         revisions = Revisions(self.cache.store, caller.key)
-        reads = Reads(reader, self.cache, self._mirrors, caller, revisions)
-        return Notebook(user, zone, self.settings, reads, Writes(reader, self.cache, revisions), reader)
+        return Notebook(zone, self.settings, Reads(gate, self._mirrors, caller, revisions), gate, revisions, progress)
 
     async def close(self) -> None:
         await self.feeds.close()

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from service.errors import GatewayError
 from service.memos.scan import Position
-from service.memos.search import Search
 
 
 class Slice(NamedTuple):
@@ -20,13 +19,13 @@ Cursor = Position | Slice
 """In date order, the last memo dealt with."""
 
 
-def write(search: Search, cursor: Cursor) -> str:
+def write(search: object, cursor: Cursor) -> str:
     place = f"{cursor.offset}/{cursor.ranking}" if isinstance(cursor, Slice) else f"{cursor[0]}:{cursor[1]}"
     check = hashlib.blake2b(f"{repr(search).lower()}{place}".encode(), digest_size=3).digest()
     return base64.urlsafe_b64encode(check + place.encode()).decode().rstrip("=")
 
 
-def read(search: Search, token: str) -> Cursor:
+def read(search: object, token: str) -> Cursor:
     token = token.strip().rstrip("=")
     try:
         place = base64.urlsafe_b64decode(token + "==")[3:].decode()
@@ -41,6 +40,12 @@ def read(search: Search, token: str) -> Cursor:
         "pageToken does not belong to this search. Send the nextPageToken exactly as given, "
         "with the same other arguments, or leave it out to start again.",
     )
+
+
+def read_position(search: object, token: str) -> Position:
+    if isinstance(cursor := read(search, token), Slice):
+        raise expired()
+    return cursor
 
 
 def expired() -> GatewayError:

@@ -1,36 +1,47 @@
-"""A caller's reads. All go through the cache; behind it the mirror answers if it can, and Memos if not."""
+"""A caller's reads. All go through the cache and keep to the tag scope."""
 
+import asyncio
 import hashlib
 from collections import Counter
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any, NamedTuple
 
 import orjson
 
-from cache import Cache, Filled, Slot
+from cache import Filled, Slot
 from service.caller import Caller
-from service.memos.filters import Listing
-from service.memos.models import Memo
-from service.memos.reader import Reader
-from service.memos.scan import OutOfTimeError, scan
-from service.memos.search import Search
+from service.errors import GatewayError, quoted
+from service.memos.filters import has_constant
+from service.memos.models import Attachment, Memo, View
+from service.memos.search import ANYONE, Search
 from service.memos.writer import not_found
-from service.mirror import question
-from service.mirror.mirrors import Answer, Mirrors
-from service.mirror.records import Records
-from service.notebook import page_tokens
-from service.notebook.page_tokens import Cursor, Slice
+from service.mirror.mirrors import Mirrors
+from service.notebook import agenda, files
+from service.notebook.agenda import Item
+from service.notebook.extras import file_named
+from service.notebook.gate import Gate
+from service.notebook.page_tokens import Cursor
 from service.notebook.revisions import Revisions
-from service.notebook.search import Found, listed, ranked, scanned
+from service.notebook.search import Found, Hit
+from service.notebook.sources import SHARED_SECONDS, Sources
+from service.text.compose import size
 from service.text.tags import TagCount, tally
 
-_FORMAT = 2
+_FORMAT = 3
 """Part of every key: raise it when the shape of a cached value changes."""
-_SHARED_SECONDS = 3
-"""How long someone else's memo is kept. Memos does not tell a reader who loses access."""
-_RANKING_SECONDS = 15 * 60
-_RANKINGS = "the rankings"
-"""The owner of kept rankings. It is no user's name, so no write outdates them."""
+FULL_BYTES = 48 * 1024
+"""For the whole texts in one reply."""
+_PARSED_AT_ONCE = 50
+
+
+class PageAsked(NamedTuple):
+    search: Search
+    size: int
+    cursor: Cursor | None
+    full: bool
+    due_on: date | None
 
 
 class Tags(NamedTuple):
@@ -40,97 +51,178 @@ class Tags(NamedTuple):
 
 
 class Reads:
-    def __init__(self, reader: Reader, cache: Cache, mirrors: Mirrors, caller: Caller, revisions: Revisions) -> None:
-        self._reader = reader
-        self._cache = cache
+    def __init__(self, gate: Gate, mirrors: Mirrors, caller: Caller, revisions: Revisions) -> None:
+        self._gate = gate
+        self._reader = gate.reader
         self._mirrors = mirrors
         self._caller = caller
         self._revisions = revisions
 
-    async def get(self, uid: str) -> Memo:
-        """A memo whose whole text the caller is about to be shown."""
+    @property
+    def _sources(self) -> Sources:
+        return Sources(self._gate, self._mirrors, self._slot)
+
+    def _slot(self, *asked: object) -> Slot:
+        """Entries belong to a token and its scope, but are outdated with all of the user's."""
+        whose = (_FORMAT, self._reader.instance.client.url, self._caller.key, self._gate.access.scope)
+        key = hashlib.blake2b(repr((whose, asked)).encode(), digest_size=20).hexdigest()
+        return Slot(self._reader.user, key, self._caller.secret)
+
+    async def cached(self, fill: Callable[[], Awaitable[Filled]], *asked: object) -> bytes:
+        return await self._gate.cache.read(self._slot(*asked), fill)
+
+    async def _briefly(self, fetch: Callable[[], Awaitable[object]], *asked: object) -> Any:
+        """As JSON values: what can change without the caller being told."""
 
         async def fill() -> Filled:
+            return Filled(orjson.dumps(await fetch()), SHARED_SECONDS)
+
+        return orjson.loads(await self.cached(fill, *asked))
+
+    async def _memo(self, uid: str) -> Memo:
+        async def fill() -> Filled:
             if mirrored := await self._mirrors.memo(self._reader, uid):
-                return Filled(mirrored.value.pack(), mirrored.max_age)
-            memo = await self._reader.get(uid)
-            if memo is None:
-                raise not_found()
+                if not self._gate.access.covers(mirrored.value.tags):
+                    raise not_found()
+                return Filled(orjson.dumps(mirrored.value), mirrored.max_age)
+            memo = await self._gate.visible(uid)
             # Even one's own comment goes out of reach with the memo that it is on.
             own = memo.creator == self._reader.user and memo.parent is None
-            return Filled(memo.pack()) if own else Filled(memo.pack(), _SHARED_SECONDS)
+            return Filled(orjson.dumps(memo)) if own else Filled(orjson.dumps(memo), SHARED_SECONDS)
 
-        memo = Memo.unpack(await self._cache.read(self._slot("get", uid), fill))
+        return Memo.from_cached(orjson.loads(await self.cached(fill, "get", uid)))
+
+    async def _recent(self, uid: str) -> Memo:
+        """Memos announces neither a new file nor a link from elsewhere, so for those the mirror will not do."""
+        return Memo.from_cached(await self._briefly(lambda: self._gate.visible(uid), "recent", uid))
+
+    async def get(self, uid: str, *, with_others: bool = False) -> Memo:
+        """A memo whose whole text the caller is about to be shown; `with_others`, also what hangs on it."""
+        memo = await (self._recent(uid) if with_others else self._memo(uid))
         await self._revisions.shown(memo)
         return memo
 
-    async def search(
-        self, search: Search, size: int, cursor: Cursor | None, render: Callable[[Found], bytes], style: str
-    ) -> bytes:
-        """A page as `render` writes it. `style` names all else that the rendering depends on."""
+    async def those_visible(self, uids: Sequence[str]) -> list[Memo]:
+        async def one(uid: str) -> Memo | None:
+            try:
+                return await self._memo(uid)
+            except GatewayError as error:
+                if error.code != "not_found":
+                    raise
+                return None
+
+        return list(filter(None, await asyncio.gather(*map(one, uids))))
+
+    async def comments(self, memo: Memo) -> list[Memo]:
+        """Those on a memo that the caller can see, newest first."""
+        found = (
+            await self._briefly(lambda: self._reader.comments(memo.uid), "comments", memo.uid) if memo.comments else ()
+        )
+        return list(map(Memo.from_cached, found))
+
+    async def in_full(self, hits: list[Hit]) -> list[Hit]:
+        """The hits with their whole texts, as many as fit, which the caller is about to be shown."""
+        room, shown = FULL_BYTES, []
+        for hit in hits:
+            if (room := room - size(hit.memo.content)) >= 0:
+                await self._revisions.shown(hit.memo)
+            shown.append(hit._replace(snippet=None) if room >= 0 else hit)
+        return shown
+
+    async def file(self, uid: str, name: str | None) -> tuple[Attachment, files.Content]:
+        file = file_named(await self._recent(uid), name)
 
         async def fill() -> Filled:
-            found, max_age = await self._find(search, size, cursor)
+            return Filled((await files.read(self._reader, file)).pack())
+
+        return file, files.Content.unpack(await self.cached(fill, "file", file))
+
+    async def search(self, asked: PageAsked, render: Callable[[Found], bytes], style: str) -> bytes:
+        """A page as `render` writes it. `style` names all else that the rendering depends on."""
+        search, day = asked.search, asked.due_on
+
+        async def fill() -> Filled:
+            if search.view and has_constant(search.view.filter):
+                problem = "has a bare true or false, for which Memos gives wrong rows. Edit it in Memos."
+                raise GatewayError("invalid", f"The filter of the view {quoted(search.view.title)} {problem}")
+            found, max_age = await self._sources.page(search, asked.size, asked.cursor)
+            if (
+                not found.hits
+                and search.author
+                and search.author != ANYONE
+                and not await self.display_names([search.author])
+            ):
+                raise GatewayError("invalid", f"There is no user {quoted(search.author)}. Letter case counts in names.")
+            if asked.full:
+                found.hits = await self.in_full(found.hits)
+            if day:
+                (memos, found.due_stopped_at), due_age = await self._sources.every(
+                    Search(terms=(str(day.year),), open_tasks=True)
+                )
+                items = await _items([memo for memo in memos if agenda.may_be_due(memo, day)], done=False)
+                found.due, max_age = [item for item in items if item.task.due == day], min(max_age, due_age)
             return Filled(render(found), max_age)
 
-        return await self._cache.read(self._slot("search", repr(search), size, repr(cursor), style), fill)
+        return await self.cached(fill, "search", asked, style)
 
-    async def _find(self, search: Search, size: int, cursor: Cursor | None) -> Answer[Found]:
-        reader, mirrors = self._reader, self._mirrors
-        # A search that a scan began goes on in date order.
-        if isinstance(cursor, Slice) or (search.sort == "relevance" and cursor is None):
-            if answer := await self._rank(search, size, cursor):
-                return answer
-            if cursor:
-                raise page_tokens.expired()
-        elif answer := await mirrors.ask(
-            reader, lambda records, _: listed(records, search, size, cursor), slow=bool(search.terms)
-        ):
-            return answer
-        # While a mirror is on its way, a scan's lesser reply is not kept.
-        max_age = 0 if mirrors.could_serve(reader.user) else self._cache.ttl
-        return Answer(await scanned(reader, search, size, cursor), max_age)
+    async def tasks(
+        self, search: Search, done: bool, render: Callable[[list[Item], int | None], bytes], style: str
+    ) -> bytes:
+        """The tasks in the memos that match, as `render` writes them. `style` names the search and all else."""
 
-    async def _rank(self, search: Search, size: int, start: Slice | None) -> Answer[Found] | None:
-        kept = await self._cache.peek(self._ranking_slot(start.ranking)) if start else None
+        async def fill() -> Filled:
+            (memos, stopped_at), max_age = await self._sources.every(replace(search, terms=("[x]",) if done else ()))
+            return Filled(render(await _items(memos, done), stopped_at), max_age)
 
-        def rank(records: Records, lacks_comments: bool) -> Found:
-            found = ranked(records, search, size, start, kept)
-            found.lacks_comments = lacks_comments
-            return found
+        return await self.cached(fill, "tasks", style)
 
-        answer = await self._mirrors.ask(self._reader, rank, comments=True, slow=question.is_slow(search.question))
-        if answer and answer.value.to_keep:
-            name, order = answer.value.to_keep
-            await self._cache.keep(self._ranking_slot(name), order, _RANKING_SECONDS)
-        return answer
+    async def memos(self, search: Search) -> tuple[list[Memo], int | None]:
+        """Every match; and the time that a scan had reached, if it ran out of time."""
+
+        async def fill() -> Filled:
+            found, max_age = await self._sources.every(search)
+            return Filled(orjson.dumps(found), max_age)
+
+        memos, stopped_at = orjson.loads(await self.cached(fill, "memos", search))
+        return list(map(Memo.from_cached, memos)), stopped_at
 
     async def tags(self) -> Tags:
         """Every tag on the caller's memos, archived ones aside."""
 
         async def fill() -> Filled:
-            mirrored = await self._mirrors.ask(self._reader, lambda records, _: Tags(tally(records.tag_sets), None))
-            tags, max_age = mirrored or (await self._scan_tags(), self._cache.ttl)
-            return Filled(orjson.dumps(tags, default=tuple), max_age)
+            (tag_sets, stopped_at), max_age = await self._sources.tag_sets()
+            in_scope = Counter({names: count for names, count in tag_sets.items() if self._gate.access.covers(names)})
+            return Filled(orjson.dumps((tally(in_scope), stopped_at), default=tuple), max_age)
 
-        counts, stopped_at = orjson.loads(await self._cache.read(self._slot("tags"), fill))
+        counts, stopped_at = orjson.loads(await self.cached(fill, "tags"))
         return Tags(list(map(TagCount._make, counts)), stopped_at)
 
-    async def _scan_tags(self) -> Tags:
-        tag_sets: Counter[tuple[str, ...]] = Counter()
-        reached = None
-        try:
-            async for memo in scan(self._reader, [Listing(self._reader.user, all_texts=("#",))]):
-                tag_sets[memo.tags] += 1
-                reached = memo.created
-        except OutOfTimeError:
-            return Tags(tally(tag_sets), reached)
-        return Tags(tally(tag_sets), None)
+    async def views(self) -> list[View]:
+        """None under a tag scope: their titles and filters tell of what is outside it."""
+        if self._gate.access.scope:
+            return []
+        return [View(**view) for view in await self._briefly(self._reader.views, "views")]
 
-    def _slot(self, *asked: object) -> Slot:
-        """Entries belong to the token, as Memos' answers do, but are outdated with all of the user's."""
-        named = orjson.dumps((_FORMAT, self._reader.instance.client.url, self._caller.key, asked))
-        return Slot(self._reader.user, hashlib.blake2b(named, digest_size=20).hexdigest(), self._caller.secret)
+    async def display_names(self, users: Collection[str]) -> dict[str, str]:
+        """Of those that exist."""
+        names: dict[str, str] = await self._briefly(
+            lambda: self._reader.display_names(sorted(users)), "users", sorted(users)
+        )
+        return names
 
-    def _ranking_slot(self, name: str) -> Slot:
-        return self._slot("ranking", name)._replace(owner=_RANKINGS)
+    async def instance(self) -> tuple[str, int]:
+        """Memos' version, and its size limit."""
+        instance, deadline = self._reader.instance, self._reader.deadline
+
+        async def fill() -> Filled:
+            facts = (await instance.profile(deadline)).version, await instance.size_limit(self._reader.token, deadline)
+            return Filled(orjson.dumps(facts))
+
+        version, limit = orjson.loads(await self.cached(fill, "instance"))
+        return version, limit
+
+
+async def _items(memos: list[Memo], done: bool) -> list[Item]:
+    if len(memos) <= _PARSED_AT_ONCE:
+        return agenda.items(memos, done)
+    return await asyncio.to_thread(agenda.items, memos, done)

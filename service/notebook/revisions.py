@@ -24,13 +24,16 @@ class Revisions:
         """Record that the token was given, or itself sent, this whole text."""
         await self._store.mark(self._key(memo))
 
+    async def knows(self, memo: Memo) -> bool:
+        return await self._store.is_marked(self._key(memo))
+
     async def require(self, current: Memo, claimed: str | None) -> None:
         """Refuse unless the caller knows the current text: by its `rev` if they give one, else by the record."""
         if claimed is not None:
             if claimed == rev(current):
                 return
             problem = "The memo's text has changed since that rev."
-        elif await self._store.is_marked(self._key(current)):
+        elif await self.knows(current):
             return
         else:
             problem = "The memo holds text that you have not read in full."

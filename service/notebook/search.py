@@ -16,6 +16,7 @@ from service.mirror.passages import Passages
 from service.mirror.ranking import Ranked, Ranking
 from service.mirror.records import Records
 from service.notebook import page_tokens
+from service.notebook.agenda import Item
 from service.notebook.page_tokens import Slice
 from service.text.excerpt import excerpt
 
@@ -26,7 +27,8 @@ _SLACK = 10  # beyond the page, so that one request usually also shows where its
 
 class Hit(NamedTuple):
     memo: Memo
-    snippet: str
+    snippet: str | None
+    """None where the whole text is to be shown."""
     partial: bool = False
 
 
@@ -58,6 +60,8 @@ class Found:
     """The time that a scan had reached when it ran out of time."""
     lacks_comments: bool = False
     ranking_cut: bool = False
+    due: list[Item] = field(default_factory=list)
+    due_stopped_at: int | None = None
     to_keep: tuple[str, bytes] | None = None
     """The name and form of the Order that `next_token` points into."""
 
@@ -89,6 +93,19 @@ async def scanned(reader: Reader, search: Search, size: int, after: Position | N
     return _in_date_order(search, memos, size)
 
 
+async def all_matching(reader: Reader, search: Search) -> tuple[list[Memo], int | None]:
+    """Every match, by a scan; and the time that it had reached, if it ran out of time."""
+    memos, reached = [], None
+    try:
+        async for memo in scan(reader, search.listings(reader.user)):
+            reached = getattr(memo, search.by)
+            if search.matches(memo):
+                memos.append(memo)
+    except OutOfTimeError:
+        return memos, reached
+    return memos, None
+
+
 def listed(records: Records, search: Search, size: int, after: Position | None) -> Found:
     found = _in_date_order(search, list(islice(ordered.matching(records, search, after, size + 2), size + 1)), size)
     found.total = len(found.hits) if not (after or found.next_token) else ordered.count(records, search)
@@ -108,6 +125,7 @@ def _deepened(order: Order, ranking: Ranking, depth: int) -> Order:
 
 def ranked(records: Records, search: Search, size: int, start: Slice | None, kept: bytes | None) -> Found:
     """`kept` is the Order that `start` points into, if it has not expired."""
+    records = records.within(search.scope)
     asked = question.read(search.question, records)
     ranking = Ranking(records, search, asked)
     order = Order.unpack(kept) if kept else _deepened(Order([], False), ranking, _FIRST_DEPTH)

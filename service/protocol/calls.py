@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, get_args
 
 import orjson
@@ -11,7 +12,8 @@ from cache import Flights
 from service.caller import Caller
 from service.errors import Code, GatewayError
 from service.notebook.notebook import Notebooks
-from service.tools.tool import Reply, Tool
+from service.notebook.renames import Progress
+from service.tools.tool import Blocks, Tool
 
 log = logging.getLogger(__name__)
 
@@ -20,36 +22,47 @@ _FAULTS: dict[Code, str] = dict.fromkeys(get_args(Code), "caller") | {"unavailab
 
 class Calls:
     def __init__(self, notebooks: Notebooks, tools: Iterable[Tool[Any]]) -> None:
-        self._notebooks = notebooks
+        self.notebooks = notebooks
         self._writes: Flights[dict[str, Any]] = Flights()
         self.tools = {tool.name: tool for tool in tools}
-        for name in self.tools:
+        self.offered = [tool.name for tool in self.allowed(Caller(""))]
+        for name in self.offered:
             for code, fault in _FAULTS.items():
                 metrics.TOOL_ERRORS.labels(name, code, fault)
 
-    async def run(self, tool: Tool[Any], caller: Caller, arguments: Mapping[str, object] | None) -> dict[str, Any]:
+    def allowed(self, caller: Caller) -> list[Tool[Any]]:
+        access = self.notebooks.access(caller)
+        return [tool for tool in self.tools.values() if not access.refusal(tool.toolset, not tool.read_only)]
+
+    async def run(
+        self, tool: Tool[Any], caller: Caller, arguments: Mapping[str, object] | None, progress: Progress
+    ) -> dict[str, Any]:
         """The result of `tools/call`."""
-        if tool.read_only:
-            return await self._run(tool, caller, arguments)
+        work = partial(self._run, tool, caller, arguments, progress)
         # A write that has begun goes on, with its invalidation, when its caller cancels or hangs up.
-        return await self._writes.run(object(), lambda: self._run(tool, caller, arguments))
+        return await (work() if tool.read_only else self._writes.run(object(), work))
 
     async def finish(self) -> None:
         await self._writes.finish()
 
-    async def _run(self, tool: Tool[Any], caller: Caller, arguments: Mapping[str, object] | None) -> dict[str, Any]:
+    async def _run(
+        self, tool: Tool[Any], caller: Caller, arguments: Mapping[str, object] | None, progress: Progress
+    ) -> dict[str, Any]:
         try:
+            if refusal := self.notebooks.access(caller).refusal(tool.toolset, not tool.read_only):
+                raise refusal
             args = tool.arguments.read(arguments)
-            return _result(await self._notebooks.use(caller, lambda notebook: tool.run(notebook, args)), failed=False)
+            reply = await self.notebooks.use(caller, lambda notebook: tool.run(notebook, args), progress)
+            if not isinstance(reply, Blocks):
+                reply = Blocks(reply if isinstance(reply, bytes) else orjson.dumps(reply))
         except GatewayError as error:
-            failure = error
+            reply = Blocks(orjson.dumps(error.reply()), failure=error.code)
         except Exception:
             log.exception("The tool %s failed.", tool.name)
-            failure = GatewayError("internal", "The gateway itself failed. Its log has the place; please report it.")
-        metrics.TOOL_ERRORS.labels(tool.name, failure.code, _FAULTS[failure.code]).inc()
-        return _result(failure.reply(), failed=True)
-
-
-def _result(reply: Reply, *, failed: bool) -> dict[str, Any]:
-    text = (reply if isinstance(reply, bytes) else orjson.dumps(reply)).decode()
-    return {"content": [{"type": "text", "text": text}], "isError": failed, "resultType": "complete"}
+            fault = GatewayError("internal", "The gateway itself failed. Its log has the place; please report it.")
+            reply = Blocks(orjson.dumps(fault.reply()), failure=fault.code)
+        if reply.failure:
+            metrics.TOOL_ERRORS.labels(tool.name, reply.failure, _FAULTS[reply.failure]).inc()
+        content = [{"type": "text", "text": reply.text.decode()}, *reply.more]
+        result = {"content": content, "isError": bool(reply.failure), "resultType": "complete"}
+        return result | {"structuredContent": orjson.loads(reply.text)} if reply.structured else result

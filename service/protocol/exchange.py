@@ -1,6 +1,6 @@
 """One self-contained request and its reply, as stateless Streamable HTTP has them, in every protocol revision."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from mcp.server.runner import modern_error_data, serve_one
 from mcp.shared import inbound
 from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import NoBackChannelError
+from mcp.shared.jsonrpc_dispatcher import progress_token_from_params
 from mcp.shared.transport_context import TransportContext
 from mcp_types import (
     DEFAULT_NEGOTIATED_VERSION,
@@ -29,6 +30,7 @@ from service.caller import Caller
 from service.protocol import messages
 from service.protocol.server import McpServer
 
+Send = Callable[[bytes], Awaitable[None]]
 _TRANSPORT = TransportContext(kind="streamable-http", can_send_request=False)
 
 
@@ -39,9 +41,11 @@ class Answer(NamedTuple):
 
 @dataclass(slots=True)
 class _Dispatch:
-    """The SDK's DispatchContext for a request whose only way back is its one reply."""
+    """The SDK's DispatchContext for a request that can be sent notifications, but not asked anything."""
 
     request_id: RequestId
+    params: Mapping[str, Any] | None
+    send: Send
     transport: TransportContext = _TRANSPORT
     can_send_request: bool = False
     message_metadata: None = None
@@ -53,10 +57,11 @@ class _Dispatch:
         raise NoBackChannelError(method)
 
     async def notify(self, method: str, params: Mapping[str, Any] | None, opts: CallOptions | None = None) -> None:
-        """No handler sends notifications."""
+        await self.send(orjson.dumps({"jsonrpc": "2.0", "method": method, "params": params}))
 
     async def progress(self, progress: float, total: float | None = None, message: str | None = None) -> None:
-        """No handler reports progress."""
+        if (token := progress_token_from_params(self.params)) is not None:
+            await self.notify("notifications/progress", {"progressToken": token, "progress": progress, "total": total})
 
 
 def _rejected(request_id: RequestId | None, rejection: inbound.InboundLadderRejection) -> Answer:
@@ -84,8 +89,8 @@ def _modern_status(error: ErrorData, request: JSONRPCRequest, version: str) -> i
     return 200
 
 
-async def answer(server: McpServer, caller: Caller, raw: bytes, headers: Mapping[str, str]) -> Answer:
-    """Answer one POST. `headers` must find names in any case."""
+async def answer(server: McpServer, caller: Caller, raw: bytes, headers: Mapping[str, str], send: Send) -> Answer:
+    """Answer one POST. `headers` must find names in any case; `send` takes notifications on the way."""
     try:
         request = messages.parse(raw)
     except messages.MalformedError as malformed:
@@ -103,9 +108,10 @@ async def answer(server: McpServer, caller: Caller, raw: bytes, headers: Mapping
         connection = Connection.from_envelope(version, route.client_info, route.client_capabilities)
     else:
         connection = Connection.from_envelope(version, None, None)
+    dispatch = _Dispatch(request.id, request.params, send)
     try:
         result = await serve_one(
-            server, _Dispatch(request.id), request.method, request.params, connection=connection, lifespan_state=caller
+            server, dispatch, request.method, request.params, connection=connection, lifespan_state=caller
         )
     except Exception as failure:
         error = modern_error_data(failure)

@@ -20,11 +20,11 @@ log = logging.getLogger(__name__)
 class Observer:
     """SDK middleware. Names that a caller made up are folded into `other`, so that labels stay few."""
 
-    def __init__(self, tools: Collection[str]) -> None:
+    def __init__(self, tools: Collection[str], offered: Collection[str]) -> None:
         self._tools = tools
         self._running = 0
         metrics.IN_FLIGHT.set_function(lambda: self._running)
-        for tool in tools:
+        for tool in offered:
             for version in (LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION):
                 metrics.OPERATION_SECONDS.labels("tools/call", tool, "", version)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, Literal
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 import orjson
 from pydantic import AfterValidator, Field
@@ -11,7 +11,8 @@ from pydantic import AfterValidator, Field
 from service.text import dates
 from service.tools.arguments import Arguments
 from service.tools.fields import Lower, NewTags, Visibility
-from service.tools.tool import A
+
+A = TypeVar("A", bound=Arguments)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Prompt(Generic[A]):
     description: str
     arguments: type[A]
     text: Callable[[A], str]
+    writes: bool = False
 
 
 def _call(tool: str, **arguments: object) -> str:
@@ -48,8 +50,9 @@ def _review(args: Review) -> str:
     date = "today" if args.period == "today" else f"this_{args.period}"
     return (
         f"Review my memos of {date.replace('_', ' ')}. Call {_call('search', date=date, sort='oldest', pageSize=100)} "
-        "and follow nextPageToken to the end. Use get where a snippet is not enough. "
-        "Then sum up the themes, the decisions and the tasks still open. Change nothing."
+        f"for those written then, and {_call('search', date=date, sort='updated', pageSize=100)} for those edited; "
+        "follow nextPageToken to the end, and use get where a snippet is not enough. Then call "
+        f"{_call('tasks', dueBy=date)} for what is due. Sum up the themes, decisions and open tasks. Change nothing."
     )
 
 
@@ -67,8 +70,8 @@ class OnDay(Arguments):
 def _on_day(args: OnDay) -> str:
     return (
         f"Tell me what happened or is planned on this day. Call {_call('search', date=args.date, sort='oldest')} "
-        "for the memos written then. For memos that mention the day, search again with it as a quoted query, "
-        "written YYYY-MM-DD as in the reply's range. Use get where a snippet is not enough. Answer in order of time."
+        "for the memos written then and, under due, the tasks due then. Use get where a snippet is not enough. "
+        f"Call {_call('tasks', dueBy=args.date)} for what is still open from before. Answer in order of time."
     )
 
 
@@ -80,7 +83,7 @@ def _tag_overview(_: Arguments) -> str:
 
 
 PROMPTS: tuple[Prompt[Any], ...] = (
-    Prompt("capture", "Save a thought, task or idea as a memo.", Capture, _capture),
+    Prompt("capture", "Save a thought, task or idea as a memo.", Capture, _capture, writes=True),
     Prompt("review", "Sum up the memos of a period.", Review, _review),
     Prompt("on_day", "Tell what happened or is planned on a day.", OnDay, _on_day),
     Prompt("tag_overview", "Show the tags in use and suggest a tidier set.", Arguments, _tag_overview),

@@ -5,6 +5,7 @@ import secrets
 from service.memos.models import MIN_SIZE_LIMIT, Json
 from service.sandbox.call import Call, Routes
 from service.sandbox.data import ApiError
+from service.sandbox.filters import compile_filter
 
 
 def _user(call: Call, name: str) -> Json:
@@ -48,6 +49,22 @@ def _revoke(call: Call) -> Json:
     return {}
 
 
+def _shortcuts(call: Call) -> list[Json]:
+    _tokens_of(call)
+    return call.data.users[call.user].shortcuts
+
+
+def _add_shortcut(call: Call) -> Json:
+    compile_filter(call.body["filter"])
+    name = f"users/{call.user}/shortcuts/{secrets.token_hex(8)}"
+    _shortcuts(call).append({"name": name, "title": call.body["title"], "filter": call.body["filter"]})
+    return _shortcuts(call)[-1]
+
+
+def _batch_get(call: Call) -> Json:
+    return {"users": [_user(call, name) for name in call.body["usernames"] if name in call.data.users]}
+
+
 def _settings(call: Call) -> Json:
     return {
         "name": "instance/settings/MEMO_RELATED",
@@ -69,6 +86,9 @@ ROUTES: Routes = {
     ("GET", "/auth/me"): lambda call: {"user": _user(call, call.user)},
     ("POST", "/auth/signin"): _sign_in,
     ("POST", "/users"): _register,
+    ("POST", "/users:batchGet"): _batch_get,
+    ("GET", "/users/{user}/shortcuts"): lambda call: {"shortcuts": _shortcuts(call)},
+    ("POST", "/users/{user}/shortcuts"): _add_shortcut,
     ("POST", "/users/{user}/personalAccessTokens"): _mint,
     ("DELETE", "/users/{user}/personalAccessTokens/{id}"): _revoke,
 }

@@ -10,6 +10,7 @@ from service.memos.models import MIN_SIZE_LIMIT, UID, Json
 from service.text import markdown
 from service.text.compose import size
 from service.text.dates import iso
+from service.text.tasks import find_tasks
 
 _GRPC_CODES = {400: 3, 401: 16, 403: 7, 404: 5, 409: 6, 500: 13}
 
@@ -25,18 +26,21 @@ class ApiError(Exception):
 class User:
     password: str | None
     admin: bool
+    shortcuts: list[Json] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False)
 class File:
     uid: str
+    creator: str
     filename: str
     type: str
     data: bytes
+    row: "Row | None" = None
 
     def to_api(self) -> Json:
-        name = f"attachments/{self.uid}"
-        return {"name": name, "filename": self.filename, "type": self.type, "size": str(len(self.data))}
+        fields = {"name": f"attachments/{self.uid}", "filename": self.filename, "type": self.type}
+        return fields | {"size": str(len(self.data))} | ({"memo": self.row.name} if self.row else {})
 
 
 @dataclass(eq=False)
@@ -55,6 +59,9 @@ class Row:
     files: list[File] = field(default_factory=list)
     parent: "Row | None" = None
     comments: "list[Row]" = field(default_factory=list)
+    links: "list[Row]" = field(default_factory=list)
+    backlinks: "list[Row]" = field(default_factory=list)
+    reactions: list[Json] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -63,8 +70,27 @@ class Row:
     def shared_with(self, user: str | None) -> bool:
         return user == self.creator or self.visibility == "PUBLIC" or (self.visibility == "PROTECTED" and bool(user))
 
+    def link_to(self, targets: "list[Row]") -> None:
+        for old in self.links:
+            old.backlinks.remove(self)
+        self.links = list(dict.fromkeys(target for target in targets if target is not self))
+        for new in self.links:
+            new.backlinks.append(self)
+
+    def relations(self, viewer: str | None) -> list[Json]:
+        ends = [
+            *((comment, self, "COMMENT") for comment in self.comments),
+            *([(self, self.parent, "COMMENT")] if self.parent else []),
+            *((self, target, "REFERENCE") for target in self.links),
+            *((source, self, "REFERENCE") for source in self.backlinks),
+        ]
+        return [
+            {"memo": {"name": source.name}, "relatedMemo": {"name": target.name}, "type": kind}
+            for source, target, kind in ends
+            if source.shared_with(viewer) and target.shared_with(viewer)
+        ]
+
     def to_api(self, viewer: str | None) -> Json:
-        pairs = [(comment, self) for comment in self.comments] + ([(self, self.parent)] if self.parent else [])
         return {
             "name": self.name,
             "state": self.state,
@@ -76,11 +102,8 @@ class Row:
             "tags": self.tags,
             "pinned": self.pinned,
             "attachments": [file.to_api() for file in self.files],
-            "relations": [
-                {"memo": {"name": comment.name}, "relatedMemo": {"name": parent.name}, "type": "COMMENT"}
-                for comment, parent in pairs
-                if comment.shared_with(viewer) and parent.shared_with(viewer)
-            ],
+            "relations": self.relations(viewer),
+            "reactions": self.reactions,
             "property": {"hasTaskList": bool(self.tasks), "hasIncompleteTasks": not all(self.tasks)},
             **({"parent": self.parent.name} if self.parent else {}),
         }
@@ -94,6 +117,7 @@ class Data:
         self.tokens: dict[str, str] = {}
         self.token_names: dict[str, str] = {}
         self.memos: dict[str, Row] = {}
+        self.files: dict[str, File] = {}
         self.followers: dict[asyncio.Queue[dict[str, str]], str] = {}
         self._numbers = itertools.count(1)
 
@@ -119,7 +143,7 @@ class Data:
             raise ApiError(400, f"the content is over {self.size_limit} bytes")
         row.content = content
         row.tags = markdown.find_tags(content)
-        row.tasks = markdown.task_states(content) if "[" in content else []
+        row.tasks = [task.done for task in find_tasks(content)] if "[" in content else []
 
     def find(self, uid: str) -> Row:
         if uid not in self.memos:
@@ -144,7 +168,7 @@ class Data:
 
     def announce(self, kind: str, row: Row) -> None:
         """Tell those who can see the memo as it is now, and admins."""
-        parent = row.parent if kind == "memo.updated" else None
+        parent = None if kind in ("memo.deleted", "memo.comment.created") else row.parent
         event = {"type": kind, "name": row.name, **({"parent": parent.name} if parent else {})}
         for events, user in self.followers.items():
             told = row.visibility != "PRIVATE" or user == (parent or row).creator or self.users[user].admin
@@ -156,5 +180,10 @@ class Data:
             row.parent.comments.remove(row)
         for gone in (row, *row.comments):
             del self.memos[gone.uid]
+            gone.link_to([])
+            for source in gone.backlinks:
+                source.links.remove(gone)
+            for file in gone.files:
+                del self.files[file.uid]
             for reply in gone.comments:
                 reply.parent = None

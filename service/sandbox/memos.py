@@ -1,9 +1,8 @@
-"""The sandbox's memos, comments and files."""
+"""The sandbox's memos and comments."""
 
 import base64
 import itertools
 import re
-import secrets
 import time
 from collections.abc import Iterable
 from datetime import datetime
@@ -11,7 +10,7 @@ from typing import get_args
 
 from service.memos.models import Json, Visibility
 from service.sandbox.call import Call, Routes
-from service.sandbox.data import ApiError, File, Row
+from service.sandbox.data import ApiError, Row
 from service.sandbox.filters import compile_filter
 
 
@@ -107,14 +106,6 @@ def _comments(call: Call) -> Json:
     return _page(call, (row for row in reversed(parent.comments) if row.shared_with(call.viewer)))
 
 
-def _upload(call: Call) -> Json:
-    row = call.data.writable(call.body["memo"].removeprefix("memos/"), call.user)
-    content = base64.b64decode(call.body.get("content", ""))
-    file = File(secrets.token_hex(11), call.body["filename"], call.body.get("type", "text/plain"), content)
-    row.files.append(file)
-    return file.to_api()
-
-
 ROUTES: Routes = {
     ("GET", "/memos"): _list,
     ("POST", "/memos"): _create,
@@ -123,5 +114,4 @@ ROUTES: Routes = {
     ("DELETE", "/memos/{uid}"): _delete,
     ("GET", "/memos/{uid}/comments"): _comments,
     ("POST", "/memos/{uid}/comments"): _comment,
-    ("POST", "/attachments"): _upload,
 }

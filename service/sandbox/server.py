@@ -8,7 +8,7 @@ import orjson
 from aiohttp import web
 
 from service.memos.models import Json
-from service.sandbox import accounts, feed, memos
+from service.sandbox import accounts, extras, feed, memos
 from service.sandbox.call import Call
 from service.sandbox.data import ApiError, Data
 
@@ -40,6 +40,14 @@ async def _api(data: Data, handler: Callable[[Call], Json], request: web.Request
     return web.Response(status=status, body=orjson.dumps(reply), content_type="application/json")
 
 
+async def _download(data: Data, request: web.Request) -> web.Response:
+    try:
+        file = extras.readable_file(Call(data, _viewer(data, request), request.match_info, {}, {}))
+    except ApiError as error:
+        return web.json_response(error.body, status=error.status)
+    return web.Response(body=file.data)
+
+
 async def _web_app(_: web.Request) -> web.Response:
     return web.Response(text=_PAGE, content_type="text/html")
 
@@ -49,8 +57,11 @@ async def listening(data: Data, host: str, port: int) -> AsyncIterator[str]:
     """Serves the data, and gives its URL. Port 0 takes any free one."""
     app = web.Application(client_max_size=64 * 2**20)
     app.router.add_get("/api/v1/sse", partial(_feed, data))
-    for (method, path), handler in (accounts.ROUTES | memos.ROUTES | {("*", "/{rest:.*}"): _unrouted}).items():
+    for (method, path), handler in (
+        accounts.ROUTES | memos.ROUTES | extras.ROUTES | {("*", "/{rest:.*}"): _unrouted}
+    ).items():
         app.router.add_route(method, f"/api/v1{path}", partial(_api, data, handler))
+    app.router.add_get("/file/attachments/{file}/{name}", partial(_download, data))
     app.router.add_get("/{rest:.*}", _web_app)
     runner = web.AppRunner(app, handler_cancellation=True, access_log=None, shutdown_timeout=1)
     await runner.setup()

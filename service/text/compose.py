@@ -32,17 +32,18 @@ def _missing(text: str, names: Sequence[str]) -> list[str]:
     return missing
 
 
-def _line_break(text: str) -> str:
+def line_break(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
 def _ended(text: str, lines: int) -> str:
     """The text, ending in at least that many line breaks."""
     present = text[len(text.rstrip("\r\n")) :].count("\n")
-    return text + _line_break(text) * max(0, lines - present)
+    return text + line_break(text) * max(0, lines - present)
 
 
-def _closed(text: str) -> str:
+def closed(text: str) -> str:
+    """The text, with a code fence that it leaves open closed."""
     fence = Outline(text).fence_at(len(text)) if "```" in text or "~~~" in text else None
     return _ended(text, 1) + fence.closing if fence and len(fence.closing) <= _MAX_FENCE else text
 
@@ -52,9 +53,9 @@ def with_tags(text: str, names: Sequence[str]) -> str:
     missing = _missing(text, names)
     if not missing:
         return text
-    tagged = _ended(_closed(text), 2) + _tag_line(missing)
+    tagged = _ended(closed(text), 2) + _tag_line(missing)
     if _missing(tagged, missing):  # the text ends inside an HTML block, which has no safe way out
-        return _tag_line(missing) + _line_break(text) * 2 + text
+        return _tag_line(missing) + line_break(text) * 2 + text
     return tagged
 
 
@@ -69,7 +70,7 @@ def _cut(text: str, outline: Outline, start: int, room: int) -> int:
     if end == len(text):
         return end
     half = (start + end) // 2
-    for offsets in (outline.headings, outline.blocks, outline.items):
+    for offsets in (outline.heading_starts, outline.blocks, outline.items):
         if (index := bisect_right(offsets, end)) and offsets[index - 1] > half:
             return offsets[index - 1]
     for marks in (("\n",), _SENTENCE_ENDS, (" ",)):
@@ -110,10 +111,10 @@ def parts(text: str, names: Sequence[str], limit: int) -> list[str]:
     while start < len(text):
         end = _cut(text, outline, start, room)
         fence = outline.fence_at(start)
-        reopened = fence.opening + _line_break(text) if fence and len(fence.closing) <= _MAX_FENCE else ""
+        reopened = fence.opening + line_break(text) if fence and len(fence.closing) <= _MAX_FENCE else ""
         pieces.append(reopened + text[start:end])
         start = end
     return [
-        with_tags(_ended(_closed(piece), 2) + _NUMBER.format(number, len(pieces)), shared)
+        with_tags(_ended(closed(piece), 2) + _NUMBER.format(number, len(pieces)), shared)
         for number, piece in enumerate(pieces, 1)
     ]

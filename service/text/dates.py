@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from service.errors import quoted
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
@@ -64,7 +64,7 @@ def _calendar(year: str, month: str | None = None, day: str | None = None) -> Da
 
 
 def _weekday(which: str, name: str, today: date) -> Days:
-    ahead = _position(name, _WEEKDAYS) - today.weekday()
+    ahead = _position(name, WEEKDAYS) - today.weekday()
     if step := _STEPS[which]:
         ahead = step * ((step * ahead) % 7 or 7)
     return _period("day", today, ahead)
@@ -83,7 +83,7 @@ def _unclear(advice: str) -> Days:
 
 
 def _on_weekday(name: str, days: Days) -> Days:
-    if days[0] != days[1] or days[0].weekday() != _position(name, _WEEKDAYS):
+    if days[0] != days[1] or days[0].weekday() != _position(name, WEEKDAYS):
         raise _UnclearError("the weekday and the date do not agree.")
     return days
 
@@ -108,7 +108,7 @@ _UNIT = "(day|week|month|year)s?"
 _COUNT = rf"(\d{{1,6}}|a|{'|'.join(_NUMBERS)})"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
 _MONTH = f"((?:{'|'.join(name[:3] for name in MONTHS)})[a-z]*)"
-_WEEKDAY = f"((?:{'|'.join(name[:3] for name in _WEEKDAYS)})[a-z]*)"
+_WEEKDAY = f"((?:{'|'.join(name[:3] for name in WEEKDAYS)})[a-z]*)"
 _RULES: dict[str, Callable[..., Days]] = {
     r"(\d{4})(?: (\d{1,2})(?: (\d{1,2}))?)?": lambda _, year, month, day: _calendar(year, month, day),
     r"(\d{4})(\d\d)(\d\d)": lambda _, year, month, day: _calendar(year, month, day),

@@ -16,7 +16,16 @@ _BARE_URL = re.compile(
     re.ASCII,
 )
 _LINE_END = re.compile(r"\r\n?|\n")
-_CHECKBOX = re.compile(r"\[([\sxX])\]")
+_CHECKBOX = re.compile(r"\[[ \txX]\]")
+_MARK = "Zq7markq"
+
+
+class Heading(NamedTuple):
+    start: int
+    end: int
+    """Where the next line starts."""
+    level: int
+    title: str
 
 
 class Fence(NamedTuple):
@@ -71,27 +80,59 @@ def find_tags(text: str) -> list[str]:
     return list(found)
 
 
-def task_states(text: str) -> list[bool]:
-    """For each task in the text, whether it is done."""
-    tokens = _BLOCKS.parse(text)
+def tag_spans(text: str) -> list[tuple[int, int]]:
+    """Where each tag is, with its `#`. The parser gives no columns, so each `#` is marked, and the marks read back."""
+    names = {at.start(): tags.leading_tag(text[at.end() : at.end() + tags.MAX_LENGTH]) for at in re.finditer("#", text)}
+    marked = re.sub("#", lambda at: f"#{_MARK}{at.start()}q" if names[at.start()] else "#", text)
+    starts = (int(mark[1]) for name in find_tags(marked) if (mark := re.match(rf"{_MARK}(\d+)q", name)))
+    return [(start, start + 1 + len(names[start])) for start in sorted(starts) if names.get(start)]
+
+
+def without_tags(text: str) -> str:
+    pieces, at = [], 0
+    for start, end in tag_spans(text):
+        pieces.append(text[at:start].removesuffix(" "))
+        at = end
+    return "".join(pieces) + text[at:]
+
+
+def plain_line(line: str) -> str:
+    """One line's words, without markup, checkbox or tags."""
+    inlines = (token for block in _FULL.parse(line.strip()) for token in block.children or ())
+    text = "".join(token.content for token in inlines if token.type in ("text", "code_inline", "image"))
+    return " ".join((text[3:] if _CHECKBOX.match(text) else text).replace("~~", "").split())
+
+
+def _line_starts(text: str) -> list[int]:
+    return [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
+
+
+def checkboxes(text: str) -> list[tuple[int, str]]:
+    """For each task, the offset of the character between its brackets, and its text."""
+    tokens, lines = _BLOCKS.parse(text), _line_starts(text)
     return [
-        box[1] in "xX"
+        (text.index("[", lines[inline.map[0]]) + 1, inline.content[3:])
         for item, block, inline in zip(tokens, tokens[1:], tokens[2:], strict=False)
-        if (item.type, block.type) == ("list_item_open", "paragraph_open") and (box := _CHECKBOX.match(inline.content))
+        if item.type == "list_item_open"
+        and block.type in ("paragraph_open", "heading_open")
+        and inline.map
+        and _CHECKBOX.match(inline.content)
     ]
 
 
 class Outline:
-    """Where a text's outermost blocks begin, and which of them are headings and code fences."""
+    """Where a text's outermost blocks begin, and what they are."""
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._lines = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text)]
+        self._lines = _line_starts(text)
         self.blocks: list[int] = []
-        self.headings: list[int] = []
+        self.headings: list[Heading] = []
         self.items: list[int] = []
+        self._kinds: list[str] = []
         self._fences: list[Fence] = []
-        for token in _BLOCKS.parse(text):
+        tokens = _BLOCKS.parse(text)
+        for number, token in enumerate(tokens):
             if token.map is None:
                 continue
             start = self._lines[token.map[0]]
@@ -99,10 +140,18 @@ class Outline:
                 self.items.append(start)
             elif token.level == 0:
                 self.blocks.append(start)
+                self._kinds.append(token.type.removesuffix("_open").rpartition("_")[2])
                 if token.type == "heading_open":
-                    self.headings.append(start)
+                    end, title = self._lines[token.map[1]], tokens[number + 1].content
+                    self.headings.append(Heading(start, end, int(token.tag[1]), title))
                 elif token.type == "fence":
                     self._fences.append(self._fence(token, *token.map))
+        self.heading_starts = [heading.start for heading in self.headings]
+
+    def kind_at(self, offset: int) -> str:
+        """What the block there is, such as "list" or "table"."""
+        index = bisect_right(self.blocks, offset)
+        return self._kinds[index - 1] if index else ""
 
     def _fence(self, token: Token, first: int, after: int) -> Fence:
         last = self._text[self._lines[after - 1] : self._lines[after]]

@@ -1,7 +1,7 @@
 """Arguments of tools and prompts: one typed class gives both the schema and the checks."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
@@ -37,6 +37,8 @@ def _is_given(value: object) -> bool:
 
 class Arguments(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True, frozen=True, defer_build=True)
+    may_be_blank: ClassVar[tuple[str, ...]] = ()
+    """Arguments for which an empty string says something."""
 
     @classmethod
     def flat_schema(cls) -> dict[str, Any]:
@@ -51,7 +53,8 @@ class Arguments(BaseModel):
             given = {}
         try:
             return cls.model_validate(
-                {name: value for name, value in given.items() if _is_given(value)}, extra="forbid"
+                {name: value for name, value in given.items() if _is_given(value) or name in cls.may_be_blank},
+                extra="forbid",
             )
         except ValidationError as invalid:
             problems = dict.fromkeys(map(cls._explain, invalid.errors(include_url=False)[:_MAX_PROBLEMS]))

@@ -1,12 +1,12 @@
 """Kinds of argument that several tools share, read as people and models type them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Annotated, TypeVar
 
 import orjson
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from service.errors import GatewayError, quoted
 from service.memos import models
@@ -59,6 +59,18 @@ TagList = Annotated[list[T], BeforeValidator(lambda value: listed(value, tags.sp
 MemoId = Annotated[str, AfterValidator(uid_of)]
 Visibility = Upper[models.Visibility]
 NewTags = TagList[Annotated[str, AfterValidator(tags.writable)]]
+PageSize = Annotated[
+    int, AfterValidator(lambda size: min(max(size, 1), 100)), Field(description="1 to 100, default 20.")
+]
+
+
+def tag_keys(typed: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(map(tags.sought, typed))))
+
+
+def tag_conditions(typed: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The keys of the tags needed, and of those excluded with a minus."""
+    return tag_keys(tag for tag in typed if tag[:1] != "-"), tag_keys(tag[1:] for tag in typed if tag[:1] == "-")
 
 
 def moment(notebook: Notebook, name: str, typed: str | None) -> int | None:

@@ -3,10 +3,12 @@
 from urllib.parse import quote
 
 from service.memos.models import Memo, other_parts
+from service.notebook.agenda import Item
 from service.notebook.notebook import Notebook
 from service.notebook.revisions import rev
 from service.notebook.search import Hit
 from service.text.dates import iso
+from service.text.tasks import title
 
 
 def _fields(notebook: Notebook, memo: Memo, text: dict[str, str]) -> dict[str, object]:
@@ -26,7 +28,22 @@ def _fields(notebook: Notebook, memo: Memo, text: dict[str, str]) -> dict[str, o
 
 def brief(notebook: Notebook, hit: Hit) -> dict[str, object]:
     """A memo in a list."""
-    return _fields(notebook, hit.memo, {"snippet": hit.snippet}) | ({"partial": True} if hit.partial else {})
+    text = {"content": hit.memo.content, "rev": rev(hit.memo)} if hit.snippet is None else {"snippet": hit.snippet}
+    return _fields(notebook, hit.memo, text) | ({"partial": True} if hit.partial else {})
+
+
+def task(notebook: Notebook, item: Item) -> dict[str, object]:
+    fields: dict[str, object] = {"uid": item.memo.uid, "title": title(item.memo.content), "text": item.task.text}
+    if due := item.task.due:
+        fields |= {"due": str(due), "overdue": not item.task.done and due < notebook.now().date()}
+    return fields
+
+
+def cut_short(notebook: Notebook, stopped_at: int | None) -> dict[str, object]:
+    """What to say of a walk through all memos that ran out of time."""
+    if stopped_at is None:
+        return {}
+    return {"incomplete": f"Time ran out: memos created before {iso(stopped_at, notebook.zone)} are left out."}
 
 
 def url(site: str, memo: Memo) -> str:

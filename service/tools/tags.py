@@ -3,7 +3,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from service.notebook.notebook import Notebook
-from service.text import dates, tags
+from service.text import tags
+from service.tools import render
 from service.tools.arguments import Arguments
 from service.tools.tool import Reply, Tool
 
@@ -25,14 +26,9 @@ async def run(notebook: Notebook, args: TagsArguments) -> Reply:
     reply: dict[str, object] = {
         "tags": [{"name": tag.name, "count": tag.memos, "hasChildren": tag.has_children} for tag in counts[:MAX_TAGS]]
     }
-    cuts = []
-    if stopped_at is not None:
-        cuts.append(f"Time ran out: memos created after {dates.iso(stopped_at, notebook.zone)} are not counted.")
     if len(counts) > MAX_TAGS:
-        cuts.append(f"These are the {MAX_TAGS:,} most used of {len(counts):,} tags. Narrow the list with parent.")
-    if cuts:
-        reply["incomplete"] = " ".join(cuts)
-    return reply
+        reply["incomplete"] = f"These are the {MAX_TAGS:,} most used of {len(counts):,} tags. Narrow them with parent."
+    return reply | render.cut_short(notebook, stopped_at)
 
 
 TOOL = Tool(

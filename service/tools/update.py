@@ -40,7 +40,7 @@ async def run(notebook: Notebook, args: UpdateArguments) -> Reply:
             "Nothing to change: give content (not empty), visibility, pinned, state, createTime or updateTime.",
         )
     if len(args.id) == 1:
-        memo, previous = await notebook.writes.update(args.id[0], changes, args.rev, args.preserve_update_time)
+        memo, previous, _ = await notebook.writes.update(args.id[0], changes, args.rev, args.preserve_update_time)
         reply = render.whole(notebook, memo) | ({} if previous is None else {"previous": previous})
         return reply | (render.parts_left(memo) if args.visibility or args.state else {})
     if not args.id or args.content or args.rev:

@@ -35,7 +35,11 @@ def caller_of(request: web.Request) -> Caller:
     if token is None:
         # No WWW-Authenticate: LibreChat takes a Bearer challenge for an offer of OAuth.
         raise RefusedError(401, "Send your Memos access token in the header Authorization: Bearer <token>.")
-    return Caller(token, request.headers.get("X-Timezone", "").strip() or None)
+    zone, toolsets, read_only, scope = (
+        ",".join(request.headers.getall(name, ())).strip()
+        for name in ("X-Timezone", "X-MCP-Toolsets", "X-MCP-Readonly", "X-MCP-Tags")
+    )
+    return Caller(token, zone or None, (toolsets, read_only, scope))
 
 
 class Origins:

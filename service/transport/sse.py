@@ -17,7 +17,15 @@ from service.transport.guards import Bodies, RefusedError, caller_of, json_respo
 MAX_SESSIONS = 1000
 MAX_SESSIONS_PER_TOKEN = 20
 _KEEP_ALIVE_SECONDS = 15
-_HEADERS = {"Content-Type": "text/event-stream", "Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
+STREAM_HEADERS = {
+    "Content-Type": "text/event-stream",
+    "Cache-Control": "no-cache, no-transform",
+    "X-Accel-Buffering": "no",
+}
+
+
+def event(message: bytes) -> bytes:
+    return b"event: message\ndata: %b\n\n" % message
 
 
 def _address(caller: Caller, session_id: str) -> str:
@@ -28,7 +36,7 @@ def _address(caller: Caller, session_id: str) -> str:
 class _Session:
     def __init__(self, gateway: Gateway, caller: Caller) -> None:
         self.conversation = Conversation(gateway.server, caller)
-        self.response = web.StreamResponse(headers=_HEADERS)
+        self.response = web.StreamResponse(headers=STREAM_HEADERS)
         self._patience = gateway.patience
         self._relayed: asyncio.Queue[bytes] = asyncio.Queue()
 
@@ -41,7 +49,7 @@ class _Session:
         await self._write(f"event: endpoint\ndata: /sse/messages?sessionId={session_id}\n\n".encode())
         async with asyncio.TaskGroup() as group:
             chores = [group.create_task(self._keep_alive()), group.create_task(self._pass_relayed())]
-            await self.conversation.run(lambda message: self._write(b"event: message\ndata: %b\n\n" % message))
+            await self.conversation.run(lambda message: self._write(event(message)))
             for chore in chores:
                 chore.cancel()
 

@@ -59,7 +59,7 @@ class Mcp:
             return await response.json()
 
     async def attempt(self, tool, /, **arguments):
-        return tool_reply((await self.send(tool_call(tool, **arguments)))["result"])
+        return tool_reply(await self.raw(tool, **arguments))
 
     async def __call__(self, tool, /, **arguments):
         failed, reply = await self.attempt(tool, **arguments)
@@ -71,6 +71,12 @@ class Mcp:
         assert failed, reply
         assert reply["error"] == code, reply
         return reply
+
+    async def tools(self):
+        return (await self.send(message("tools/list")))["result"]["tools"]
+
+    async def raw(self, tool, /, **arguments):
+        return (await self.send(tool_call(tool, **arguments)))["result"]
 
     async def found(self, **arguments):
         """The uids on one page of a search."""

@@ -101,9 +101,20 @@ class User:
     async def comment(self, uid, content):
         return (await self.ok("POST", f"/memos/{uid}/comments", {"content": content}))["name"].removeprefix("memos/")
 
-    async def attach(self, uid, filename, data=b"data"):
-        file = {"filename": filename, "type": "text/plain", "content": base64.b64encode(data).decode()}
+    async def attach(self, uid, filename, data=b"data", kind="text/plain"):
+        file = {"filename": filename, "type": kind, "content": base64.b64encode(data).decode()}
         return await self.ok("POST", "/attachments", file | {"memo": f"memos/{uid}"})
+
+    async def link(self, uid, *targets):
+        relations = [{"relatedMemo": {"name": f"memos/{target}"}, "type": "REFERENCE"} for target in targets]
+        await self.ok("PATCH", f"/memos/{uid}/relations", {"relations": relations})
+
+    async def react(self, uid, emoji):
+        reaction = {"contentId": f"memos/{uid}", "reactionType": emoji}
+        return await self.ok("POST", f"/memos/{uid}/reactions", {"reaction": reaction})
+
+    async def save_view(self, title, filter):
+        await self.ok("POST", f"/users/{self.name}/shortcuts", {"title": title, "filter": filter})
 
     async def memos(self, **params):
         """This user's newest 1,000."""
