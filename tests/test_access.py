@@ -37,7 +37,7 @@ async def world(ana):
         "slug": [SECRET],
         "old": [SECRET, "open"],
         "parent": [SECRET, "book"],
-        "filename": [f"{SECRET}e.txt"],
+        "filename": [file["name"].removeprefix("attachments/")],
         "find": ["zqhu"],
         "emoji": ["👍", "🎉"],
         "date": ["2026-05-01"],
