@@ -145,7 +145,7 @@ async def test_nothing_outside_a_tag_scope_shows_or_changes(start, ana, world, h
     for memo in before:
         memo["relations"] = [relation for relation in memo["relations"] if relation[0] == "COMMENT"]
     assert await hidden_state(ana, world) == before  # but for its link to the memo inside, which the walk deleted
-    assert all("open" in memo["tags"] for memo in await ana.memos() if SECRET not in memo["content"])
+    assert all("#open" in memo["content"].lower() for memo in await ana.memos() if SECRET not in memo["content"])
 
 
 @pytest.mark.parametrize("who", ["user", "admin"])

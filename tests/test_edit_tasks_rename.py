@@ -102,6 +102,7 @@ async def test_a_search_for_one_day_gives_the_tasks_due_then(mcp, ana):
         [(uid, "dentist @2027-01-02")],
     )
     assert "due" not in await mcp("search", date="2027-01")
+    assert "due" not in await mcp("search", date="2027-01-02", tags=["other"])
 
 
 async def test_rename_previews_and_then_keeps_the_times(mcp, ana, ben):

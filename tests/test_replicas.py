@@ -105,14 +105,7 @@ async def test_the_lock_and_the_record_of_texts_seen_are_shared():
         uid, mcp = await user.add("log"), cluster.client(user.token)
         await cluster.client(user.token, 0)("get", id=uid)
         await cluster.client(user.token, 1)("update", id=uid, content="start")
-
-        async def append(n):
-            memo, failed = await mcp("get", id=uid), True
-            while failed:
-                failed, memo = await mcp.attempt("update", id=uid, content=f"{memo['content']} {n}", rev=memo["rev"])
-                assert memo.get("error", "conflict") == "conflict"
-
-        await asyncio.gather(*map(append, range(20)))
+        await trials.append_by_updates(mcp, uid, 20)
         assert sorted((await user.text(uid)).split()[1:], key=int) == list(map(str, range(20)))
 
 

@@ -1,6 +1,6 @@
-import asyncio
-
 import pytest
+
+from tests.harness.trials import append_by_updates
 
 pytestmark = pytest.mark.both_stores
 OLD = "2024-01-01T00:00:00Z"
@@ -86,14 +86,7 @@ async def test_a_token_knows_only_what_it_read_or_sent(start, ana, cache_ttl):
 
 async def test_concurrent_edits_all_survive(mcp, ana):
     uid = await ana.add("log")
-
-    async def append(n):
-        memo, failed = await mcp("get", id=uid), True
-        while failed:
-            failed, memo = await mcp.attempt("update", id=uid, content=f"{memo['content']} {n}", rev=memo["rev"])
-            assert memo.get("error", "conflict") == "conflict"
-
-    await asyncio.gather(*map(append, range(20)))
+    await append_by_updates(mcp, uid, 20)
     assert sorted((await ana.text(uid)).split()[1:], key=int) == list(map(str, range(20)))
 
 

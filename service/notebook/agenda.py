@@ -33,6 +33,6 @@ def items(memos: Iterable[Memo], done: bool) -> list[Item]:
         for memo in memos
         if (_DONE.search(memo.content) if done else memo.has_open_tasks)
         for number, task in enumerate(memo.tasks)
-        if task.done == done
+        if task.done == done and task.text
     ]
     return sorted(found, key=lambda item: item.place)

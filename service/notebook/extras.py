@@ -19,7 +19,7 @@ def file_named(memo: Memo, name: str | None) -> Attachment:
         return found[0]
     listed = [{"id": file.uid, "filename": file.filename, "size": file.size} for file in found or files]
     if found:
-        raise GatewayError("invalid", f"{len(found)} files fit. Give the id of one as filename.", candidates=listed)
+        raise GatewayError("invalid", f"{len(found)} files fit. Give one's name or id as filename.", candidates=listed)
     raise GatewayError("not_found", f"The memo has no file{f' {quoted(wanted)}' if files else 's'}.", candidates=listed)
 
 

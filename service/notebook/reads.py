@@ -157,7 +157,7 @@ class Reads:
                 found.hits = await self.in_full(found.hits)
             if day:
                 (memos, found.due_stopped_at), due_age = await self._sources.every(
-                    Search(terms=(str(day.year),), open_tasks=True)
+                    Search((str(day.year),), search.all_tags, search.any_tags, search.no_tags, open_tasks=True)
                 )
                 items = await _items([memo for memo in memos if agenda.may_be_due(memo, day)], done=False)
                 found.due, max_age = [item for item in items if item.task.due == day], min(max_age, due_age)

@@ -45,7 +45,7 @@ async def rename_tag(gate: Gate, writes: Writes, old: str, new: str, apply: bool
             break
         try:
             if _has_old((await writes.rewrite(memo.uid, rewrite, keep_time=True)).memo, old, new):
-                raise GatewayError("conflict", "Memos still finds the old tag, as in a link's text. Use edit.")
+                raise GatewayError("conflict", "The tag is renamed but for a link or path that holds it. Use edit.")
             changed += 1
         except GatewayError as error:
             failed[memo.uid] = error

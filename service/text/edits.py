@@ -3,14 +3,17 @@
 import difflib
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import takewhile
 from typing import Literal, NamedTuple, TypeVar
 
 from service.errors import quoted
 from service.text import tags
 from service.text.compose import closed, line_break
 from service.text.excerpt import excerpt
-from service.text.markdown import Heading, Outline, tag_spans
+from service.text.markdown import Heading, Outline, plain_line, tag_spans
 from service.text.tasks import find_tasks, without_due
 from service.text.words import fold
 
@@ -18,6 +21,7 @@ T = TypeVar("T")
 Action = Literal["append", "prepend", "replace", "section", "check", "uncheck"]
 
 _CANDIDATES = 20
+_PATH = re.compile(r"(?<![!-~])[^\s#]*(?:://|\w[./]\w)[!-~]*(?<=[\w/])\Z", re.ASCII)
 _ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s|$)")
 _TASK_START = re.compile(r"^\s*(?:[-*+]|\d{1,9}[.)])?\s*\[[ xX]\]\s*")
 
@@ -46,7 +50,7 @@ def _only(kind: str, find: str, items: Sequence[T], show: Callable[[T], str], *t
         if len(found) == 1:
             return found[0]
         if found:
-            advice = "Give more of the one you mean, or use replace with the text around it."
+            advice = "Name one as it is listed, or use replace with the text around it."
             raise UnclearPlaceError(f"{len(found)} {kind}s match {quoted(find)}. {advice}", list(map(show, found)))
     raise UnclearPlaceError(f"No {kind} matches {quoted(find)}. The memo's own are listed.", list(map(show, items)))
 
@@ -78,27 +82,54 @@ class _Part(NamedTuple):
     end: int
 
 
-def _part(content: str, outline: Outline, find: str | None) -> _Part:
+def _whole_words(pattern: str) -> str:
+    """The pattern, but not inside a word or number of a script with spaces."""
+    letter = r"[^\W\u2e80-\U0010ffff]"
+    return f"(?!(?<={letter}){letter})(?:{pattern})(?!(?<={letter}){letter})"
+
+
+@lru_cache(maxsize=256)
+def _bare(text: str) -> str:
+    """Without markup, emoji, punctuation or case."""
+    return " ".join(re.findall(r"\w+", fold(plain_line(text))))
+
+
+def _trail(outline: Outline, offset: int) -> list[str]:
+    """The titles of the headings that the offset is under, outermost first."""
+    above: list[Heading] = []
+    for heading in takewhile(lambda heading: heading.start <= offset, outline.headings):
+        above = [*(other for other in above if other.level < heading.level), heading]
+    return [heading.title for heading in above]
+
+
+def _leads_to(find: str, trail: list[str]) -> bool:
+    """Whether `find`, such as "Tue > Notes", is the end of the trail."""
+    steps = [_bare(step) for step in find.split(" > ")]
+    return all(steps) and steps == [_bare(step) for step in trail[-len(steps) :]]
+
+
+def _heading(content: str, outline: Outline, find: str) -> Heading:
+    """A part of a title is no match: "Done" must not replace "Not done"."""
+    return _only(
+        "heading",
+        find,
+        outline.headings,
+        lambda each: " > ".join(_trail(outline, each.start)),
+        lambda each: fold(content[each.start : each.end]) == fold(find),
+        lambda each: fold(each.title) == fold(find),
+        lambda each: _leads_to(find, _trail(outline, each.start)),
+    )
+
+
+def _part(content: str, outline: Outline, find: str, *, subsections: bool) -> _Part:
     heading, start, end = None, 0, _closing_tags(content)
     if find:
-        wanted, written = fold(find.strip().lstrip("#").rstrip("# ")), fold(find)
-
-        def line(each: Heading) -> str:
-            return content[each.start : each.end].strip()
-
-        heading = _only(
-            "heading",
-            find,
-            outline.headings,
-            line,
-            lambda each: fold(line(each)) == written,
-            lambda each: fold(each.title) == wanted,
-            lambda each: wanted in fold(each.title),
-        )
-        later = (
-            other.start for other in outline.headings if other.start > heading.start and other.level <= heading.level
-        )
+        heading = _heading(content, outline, find)
+        deepest = heading.level if subsections else 6
+        later = (other.start for other in outline.headings if other.start > heading.start and other.level <= deepest)
         start, end = heading.end, max(next(later, end), heading.end)
+        if end > start and outline.kind_at(end - 1) == "hr":  # a rule parts sections, and belongs to neither
+            end = max(start, outline.blocks[bisect_left(outline.blocks, end) - 1])
     if not content[start:end].strip():
         at = _line_end(content, heading.start, heading.end) if heading else 0
         return _Part(heading, at, at)
@@ -131,23 +162,26 @@ def _section(content: str, part: _Part, text: str) -> Splice:
     """A text that starts with a heading of the section's own rank or title replaces the heading too."""
     assert part.heading is not None
     own = next((each for each in Outline(text).headings if each.start == 0), None)
-    if own and (own.level <= part.heading.level or fold(own.title) == fold(part.heading.title)):
+    if own and (own.level == part.heading.level or fold(own.title) == fold(part.heading.title)):
         return Splice(part.heading.start, part.end, text)
     return _into_empty(content, part, text) if part.start == part.end else Splice(part.start, part.end, text)
 
 
-def _places(content: str, find: str) -> list[tuple[int, int]]:
-    """Where the text is as given; or else apart from line ends, spacing, Unicode form and then case."""
-    forms = dict.fromkeys(unicodedata.normalize(form, find) for form in ("NFC", "NFD"))
-    loose = "|".join(r"\s+".join(map(re.escape, form.split())) for form in forms)
-    for pattern, flags in ((r"\r?\n".join(map(re.escape, re.split(r"\r?\n", find))), 0), (loose, 0), (loose, re.I)):
-        if found := [match.span(1) for match in re.finditer(f"(?=((?<!\r){pattern}))", content, flags)]:
-            return found
-    return []
+def _spans(pattern: str, content: str, flags: int = 0) -> list[tuple[int, int]]:
+    """Overlapping matches too."""
+    return [match.span(1) for match in re.finditer(f"(?=((?<!\r)(?:{pattern})))", content, flags)]
 
 
 def _replace(content: str, find: str, text: str) -> Splice:
-    places = _places(content, find)
+    """The text as given; or else as whole words, apart from spacing, Unicode form and then case."""
+    places = _spans(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", find))), content)
+    if not places:
+        forms = dict.fromkeys(unicodedata.normalize(form, find) for form in ("NFC", "NFD"))
+        loose = _whole_words("|".join(r"\s+".join(map(re.escape, form.split())) for form in forms))
+        places = _spans(loose, content) or _spans(loose, content, re.IGNORECASE)
+        # The space around the words stays in the memo, so it must not come a second time.
+        text = text.removeprefix(find[: len(find) - len(find.lstrip())])
+        text = text.rstrip() if find != find.rstrip() else text
     if len(places) == 1:
         return Splice(*places[0], text)
     if places:
@@ -159,16 +193,17 @@ def _replace(content: str, find: str, text: str) -> Splice:
 
 
 def _tick(content: str, find: str, done: bool) -> Splice:
-    wanted = fold(_TASK_START.sub("", find))
+    find, outline = _TASK_START.sub("", find), Outline(content)
+    wanted = fold(find)
     task = _only(
         "task",
         find,
         find_tasks(content),
-        lambda task: f"[{'x' if task.done else ' '}] {task.text}",
+        lambda task: " > ".join([*_trail(outline, task.box), task.text]),
         lambda task: fold(task.text) == wanted and task.done != done,
         lambda task: fold(task.text) == wanted,
-        lambda task: fold(without_due(task.text)) == wanted,
-        lambda task: wanted in fold(task.text),
+        lambda task: _leads_to(without_due(find), [*_trail(outline, task.box), without_due(task.text)]),
+        lambda task: re.search(_whole_words(re.escape(wanted)), fold(task.text)) is not None,
     )
     return Splice(task.box, task.box + 1, content[task.box] if task.done == done else "x" if done else " ")
 
@@ -181,7 +216,8 @@ def splice(content: str, action: Action, text: str, find: str) -> Splice:
     if action == "replace":
         return _replace(content, find, text)
     text, outline = closed(text.strip("\r\n").rstrip()), Outline(content)
-    part = _part(content, outline, find)
+    # What is added under a heading goes before its subsections, unless it is one itself.
+    part = _part(content, outline, find, subsections=action != "append" or Outline(text).kind_at(0) == "heading")
     if action == "section":
         return _section(content, part, text)
     if part.start == part.end:
@@ -201,6 +237,10 @@ def renamed_tag(name: str, old: str, new: str) -> str:
 def rename_tag(content: str, old: str, new: str) -> str:
     pieces, at = [], 0
     for start, end in tag_spans(content):
+        if _PATH.search(
+            content, max(start - 200, 0), start
+        ):  # Memos takes README.md#setup for a tag; its writer did not
+            continue
         name = renamed_tag(content[start + 1 : end], old, new)
         if len(name) > tags.MAX_LENGTH:
             raise ValueError(f"the tag {quoted(name)} would be over {tags.MAX_LENGTH} characters")

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -57,26 +58,30 @@ def _tag_rule(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _parser() -> MarkdownIt:
-    # The default nesting limit silently drops list items from the tenth level down. Memos decodes no entities.
-    return MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("entity")
+# The default nesting limit silently drops list items from the tenth level down. Within a line it is kept, since there
+# it multiplies the time that a run of brackets takes. Memos decodes no entities.
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
+_INLINE = MarkdownIt("commonmark").disable("entity")
+_INLINE.inline.ruler.before("escape", "tag", _tag_rule)
 
 
-_BLOCKS = _parser().disable("inline")
-_FULL = _parser()
-_FULL.inline.ruler.before("escape", "tag", _tag_rule)
+def _inlines(text: str, holding: str = "") -> Iterator[Token]:
+    """The inline tokens of the blocks whose text has `holding` in it."""
+    references: dict[str, object] = {}
+    for block in _BLOCKS.parse(text, references) if holding in text else ():
+        if block.type == "inline" and holding in block.content:
+            yield from _INLINE.parseInline(block.content, references)[0].children or ()
 
 
 def find_tags(text: str) -> list[str]:
     """The tags that Memos will report for this text, in order."""
     found: dict[str, None] = {}
-    for block in _FULL.parse(text) if "#" in text else ():
-        links = 0
-        for token in block.children or ():
-            if token.type in ("link_open", "link_close"):
-                links += token.nesting
-            elif token.type == "tag" and not links:
-                found[token.content] = None
+    links = 0
+    for token in _inlines(text, "#"):
+        if token.type in ("link_open", "link_close"):
+            links += token.nesting
+        elif token.type == "tag" and not links:
+            found[token.content] = None
     return list(found)
 
 
@@ -98,8 +103,7 @@ def without_tags(text: str) -> str:
 
 def plain_line(line: str) -> str:
     """One line's words, without markup, checkbox or tags."""
-    inlines = (token for block in _FULL.parse(line.strip()) for token in block.children or ())
-    text = "".join(token.content for token in inlines if token.type in ("text", "code_inline", "image"))
+    text = "".join(token.content for token in _inlines(line.strip()) if token.type in ("text", "code_inline", "image"))
     return " ".join((text[3:] if _CHECKBOX.match(text) else text).replace("~~", "").split())
 
 

@@ -8,6 +8,7 @@ from service.text import markdown
 from service.text.excerpt import best
 
 _DUE = re.compile(r"(?:(?<!\w)@|\bdue\b:?\s*|📅\ufe0f?\s*)(\d{4})[-/](\d{1,2})[-/](\d{1,2})(?!\d)", re.IGNORECASE)
+_TAG_LINE = re.compile(r"\n(?:[ \t]*#[^\s#]+)+[ \t]*$")  # the memo's last line, which Markdown joins to the task
 _TITLE_LENGTH = 60
 
 
@@ -34,7 +35,7 @@ def without_due(text: str) -> str:
 
 def find_tasks(content: str) -> list[Task]:
     return [
-        Task(" ".join(text.split()), content[box] in "xX", box, _due(text))
+        Task(" ".join(_TAG_LINE.sub("", text).split()), content[box] in "xX", box, _due(text))
         for box, text in markdown.checkboxes(content)
     ]
 

@@ -80,7 +80,7 @@ async def _view(notebook: Notebook, title: str) -> View:
 
 
 def _one_day(notebook: Notebook, search: Search) -> date | None:
-    if search.first is None or search.last is None:
+    if search.first is None or search.last is None or search.author not in (None, ANYONE):
         return None
     first, last = (datetime.fromtimestamp(at, notebook.zone).date() for at in (search.first, search.last))
     return first if first == last else None

@@ -33,6 +33,18 @@ async def stale_reads(cluster, pairs, users=4):
     return sum(await asyncio.gather(*(one_user() for _ in range(users))))
 
 
+async def append_by_updates(mcp, uid, count):
+    """Adds that many numbers at once, each by a read and an update that is merged and repeated on a conflict."""
+
+    async def append(n):
+        memo, failed = await mcp("get", id=uid), True
+        while failed:
+            failed, memo = await mcp.attempt("update", id=uid, content=f"{memo['content']} {n}", rev=memo["rev"])
+            assert memo.get("error", "conflict") == "conflict"
+
+    await asyncio.gather(*map(append, range(count)))
+
+
 async def edit_delays(cluster, edits):
     """For each edit made in Memos, the seconds until every replica showed it in a search that it had cached."""
     user = await cluster.user()

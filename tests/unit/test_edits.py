@@ -26,6 +26,15 @@ def edited(content, action, text="", find=""):
         ("## Plan\n## Log\nx", "section", "new", "Plan", "## Plan\nnew\n## Log\nx"),
         ("Plan\n----\nold\n```\n# no\n```\n", "section", "```\nopen", "Plan", "Plan\n----\n```\nopen\n```\n"),
         ("# Plan B\nb\n# Plan\na", "section", "c", "Plan", "# Plan B\nb\n# Plan\nc"),
+        ("## A\n### N\nx\n## B\n### N\ny", "section", "z", "b > N", "## A\n### N\nx\n## B\n### N\nz"),
+        ("## 🛒 **Shop**:\nx\n\n---\n\n## B", "section", "z", "shop", "## 🛒 **Shop**:\nz\n\n---\n\n## B"),
+        ("## S\nx", "section", "# Other", "S", "## S\n# Other"),
+        ("## T\n- a\n\n### Done\n- b", "append", "- c", "T", "## T\n- a\n- c\n\n### Done\n- b"),
+        ("## T\n### Mon\nx", "append", "### Tue", "T", "## T\n### Mon\nx\n\n### Tue"),
+        ("- a\n  - Sub task\nb", "replace", "  - new\n", "  - sub task\n", "- a\n  - new\nb"),
+        ("## A\n- [ ] gym\n## B\n- [ ] gym", "check", "", "B > gym", "## A\n- [ ] gym\n## B\n- [x] gym"),
+        ("- [ ] **Pay** [rent](x)\n#job", "check", "", "Pay rent", "- [x] **Pay** [rent](x)\n#job"),
+        ("- [ ] 周末买牛奶", "check", "", "牛奶", "- [x] 周末买牛奶"),
         (LOG, "append", "- c", "Log", "## Log\n- a\n- c\n## Open\n- b\n\n#proj"),
         (LOG, "append", "end", "", "## Log\n- a\n## Open\n- b\n\nend\n\n#proj"),
         (LOG, "append", "- c", "", "## Log\n- a\n## Open\n- b\n- c\n\n#proj"),
@@ -54,10 +63,14 @@ def test_edits(content, action, text, find, expected, line_end):
 @pytest.mark.parametrize(
     ("content", "action", "find", "candidates"),
     [
-        ("- [ ] oat milk\n- [x] soy milk", "check", "milk", ["[ ] oat milk", "[x] soy milk"]),
-        ("- [ ] tea", "check", "milk", ["[ ] tea"]),
-        ("# Log\n## Log", "section", "Log", ["# Log", "## Log"]),
-        ("# Plan\n```\n# Log\n```", "append", "Log", ["# Plan"]),
+        ("- [ ] oat milk\n- [x] soy milk", "check", "milk", ["oat milk", "soy milk"]),
+        ("- [ ] tea", "check", "milk", ["tea"]),
+        ("# Log\n## Log", "section", "Log", ["Log", "Log > Log"]),
+        ("# Plan\n```\n# Log\n```", "append", "Log", ["Plan"]),
+        ("## Not done\n## Week 10", "section", "Done", ["Not done", "Week 10"]),
+        ("## Week 10", "section", "## Week 1", ["Week 10"]),
+        ("- [ ] fix issue 123", "check", "fix issue 12", ["fix issue 123"]),
+        ("the category", "replace", "Cat", ["the category"]),
         ("aaa", "replace", "aa", ["aaa", "aaa"]),
         ("buy milk\nzzz", "replace", "by milk", ["buy milk"]),
     ],
@@ -75,6 +88,7 @@ def test_an_unclear_place_is_refused_with_the_candidates(content, action, find, 
         ("#JOB/HR, http://a.example/#job\r\n```\n#job", "job/hr", "hr", "#hr, http://a.example/#job\r\n```\n#job"),
         ("#job #job/old #job/a", "job", "job/old", "#job/old #job/old #job/old/a"),
         ("#a/b #a/b/c #a", "a/b", "a", "#a #a/c #a"),
+        ("README.md#a http://wiki/#a done.#a #b/c#a", "a", "z", "README.md#a http://wiki/#a done.#z #b/c#z"),
         ("#work #Work", "work", "Work", "#Work #Work"),
     ],
 )
@@ -94,6 +108,7 @@ def test_due_dates_and_titles():
     ]
     tasks = find_tasks("\n".join(f"- [ ] do {form}" for form in forms))
     assert [task.due for task in tasks] == [date(2026, 5, 1)] * 4 + [None] * 3
+    assert find_tasks("- [ ] ship #now\n  soon\n#job #b")[0].text == "ship #now soon"
     assert title("#tag\n\n## **Big** [plan](http://a.example) `v2` #more\nbody") == "Big plan v2"
 
 
