@@ -52,6 +52,13 @@ async def test_links_keep_those_that_are_there(mcp, ana, ben):
     assert await linked() == set(targets[1:]), "an archived memo's snippet is its owner's alone"
 
 
+async def test_a_failed_link_tells_what_was_there(mcp, ana, proxy):
+    uid, old, new = [await ana.add("x") for _ in range(3)]
+    await ana.link(uid, old)
+    proxy.on("PATCH /relations", reply(500), ALWAYS)
+    assert (await mcp.fails("unavailable", "link", id=uid, target=new))["linksBefore"] == [old]
+
+
 async def test_attach_keeps_other_files_and_asks_which_twin(mcp, ana):
     uid = await ana.add("x")
     await ana.attach(uid, "a.txt", b"old")

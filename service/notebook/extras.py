@@ -60,7 +60,12 @@ class Extras:
                 return False
             links = [other for other in memo.links if other != target] + ([] if remove else [target])
             async with self._gate.changing() as writer:
-                await extras.set_links(writer, uid, links)
+                try:
+                    await extras.set_links(writer, uid, links)
+                except GatewayError as error:
+                    warning = "Memos removes a memo's links before it sets them, so check them with get."
+                    before = {} if self._gate.access.scope else {"linksBefore": memo.links}
+                    raise GatewayError(error.code, f"{error.message} {warning}", **error.details, **before) from None
         return True
 
     async def attach(self, uid: str, filename: str, kind: str, base64: str) -> str:

@@ -237,10 +237,8 @@ def renamed_tag(name: str, old: str, new: str) -> str:
 def rename_tag(content: str, old: str, new: str) -> str:
     pieces, at = [], 0
     for start, end in tag_spans(content):
-        if _PATH.search(
-            content, max(start - 200, 0), start
-        ):  # Memos takes README.md#setup for a tag; its writer did not
-            continue
+        if _PATH.search(content, max(start - 200, 0), start):
+            continue  # Memos takes README.md#setup for a tag; its writer did not
         name = renamed_tag(content[start + 1 : end], old, new)
         if len(name) > tags.MAX_LENGTH:
             raise ValueError(f"the tag {quoted(name)} would be over {tags.MAX_LENGTH} characters")

@@ -17,8 +17,8 @@ class EditArguments(Arguments):
     text: str | None = Field(None, description='The new text. With replace, "" removes the old.')
     find: str = Field(
         "",
-        description="replace: the old text. section: a heading, or Parent > Child. append, prepend: a heading to go under, if any. "
-        "check, uncheck: the task's text.",
+        description="replace: the old text. section: a heading, or Parent > Child. "
+        "append, prepend: a heading to go under, if any. check, uncheck: the task's text.",
     )
 
 
