@@ -56,7 +56,8 @@ class MemoryStore:
         return generation, entry.value if entry and entry.generation == generation else None
 
     async def write(self, slot: Slot, generation: bytes, value: bytes, ttl: float) -> None:
-        entry = _Entry(generation, value, time.monotonic() + ttl)
+        # A copy: orjson's results keep their whole buffer, which for a small one is ten times its length.
+        entry = _Entry(generation, bytes(memoryview(value)), time.monotonic() + ttl)
         if _weight(entry) <= self._entries.maxsize:
             self._entries[slot.key] = entry
 

@@ -1,5 +1,7 @@
 import asyncio
+import tracemalloc
 
+import orjson
 import pytest
 
 from cache import EVERYTHING, Cache, Filled, MemoryStore, Slot
@@ -144,3 +146,16 @@ async def test_the_memory_store_is_bounded_in_bytes():
     for slot in slots:
         await store.write(slot, generation, bytes(200_000 if slot is slots[-1] else 10_000), 60)
     assert [slot for slot in slots if (await store.read(slot))[1]] == slots[91:100]
+
+
+async def test_the_bound_holds_for_the_memory_really_used():
+    store = MemoryStore(max_bytes=2**20)
+    generation, _ = await store.read(ANA)
+    tracemalloc.start()
+    try:
+        for key in range(2000):
+            await store.write(ANA._replace(key=f"{key:040}"), generation, orjson.dumps(["x" * 600]), 60)
+        used, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert used < 1.2 * 2**20
