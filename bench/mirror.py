@@ -19,8 +19,6 @@ from tests.harness.mcp import Mcp, metric
 from tests.harness.memos import User, running_memos
 from tests.harness.processes import running_gateway
 
-EDITS = 1000
-
 
 def megabytes(gateway):
     return psutil.Process(gateway.process.pid).memory_info().rss / 2**20
@@ -52,7 +50,7 @@ async def built(mcp):
     return time.perf_counter() - began
 
 
-async def one_account(http, size):
+async def one_account(http, size, edits):
     with running_memos() as memos:
         user, other = await User.register(http, memos.url), await User.register(http, memos.url)
         corpus = Corpus(size, 1)

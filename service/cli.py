@@ -106,6 +106,8 @@ async def _run(options: argparse.Namespace) -> int:
 
 
 def main() -> int:
+    # While a thread indexes, the event loop waits this long for the interpreter after each system call.
+    sys.setswitchinterval(0.001)
     try:
         return asyncio.run(_run(_options()))
     except SettingsError as error:

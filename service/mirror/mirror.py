@@ -28,6 +28,8 @@ BURST = 32
 """With more changes than this, and one more for each 2,000 memos, a listing is quicker than fetching each."""
 TICK_SECONDS = 0.25
 """How often mirrors are looked at for renewal."""
+_TURN = 200
+"""Memos taken in before other callers get a turn."""
 _DUTY = 50
 _RETRY_SECONDS = 2
 
@@ -188,6 +190,8 @@ class Mirror:
                 listed.add(memo.uid)
                 if memo.uid not in self._fetched_meanwhile:
                     self._put(memo)
+                if len(listed) % _TURN == 0:
+                    await asyncio.sleep(0)
                 if len(listed) % MAX_PAGE == 0:
                     self._around.make_room(self)
                     self._index_meanwhile()
