@@ -69,13 +69,13 @@ async def one_account(http, size, edits):
                     say(f"{size:,} memos: another user's cached calls meanwhile, p99 of {len(times):,}", ms(p99))
                     continue
                 say(f"{size:,} memos: build, and the fastest bare listing", f"{await built(mcp):.2f} s, {bare:.2f} s")
-                for n, note in enumerate(corpus.random.choices(corpus.notes, k=EDITS)):
+                for n, note in enumerate(corpus.random.choices(corpus.notes, k=edits)):
                     await user.change(note.uid, content=corpus.note().content)
                     if size <= 10_000 or n % 10 == 9:
                         await mcp("search", query=note.tag)
                 estimate = await metric(mcp, "memos_gateway_mirror_bytes") / 2**20
                 say(
-                    f"{size:,} memos: MB after {EDITS:,} edits, and as estimated",
+                    f"{size:,} memos: MB after {edits:,} edits, and as estimated",
                     f"{megabytes(gateway) - before:.0f}, {estimate:.0f}",
                 )
 
@@ -106,13 +106,14 @@ async def many_accounts(http, count=200, size=200):
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--memos", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("--edits", type=int, default=1000, help="made before memory is measured")
     parser.add_argument("--users", type=int, default=200, help="0 leaves that trial out")
     options = parser.parse_args()
     say("Trial", "Result")
     say("---", "---")
     async with aiohttp.ClientSession() as http:
         for size in options.memos:
-            await one_account(http, size)
+            await one_account(http, size, options.edits)
         if options.users:
             await many_accounts(http, options.users)
 
