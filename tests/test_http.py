@@ -174,3 +174,11 @@ async def test_metrics_count_what_happens_and_name_nobody(mcp, ana):
         assert total(after, name, **labels) - total(before, name, **labels) == increase, (name, labels)
     assert total(after, "memos_gateway_build_info", version=__version__) == 1
     assert [secret for secret in ("confidential", ana.name, ana.token, uid) if secret in text] == []
+
+
+async def test_only_strings_may_make_a_message_long(mcp, ana):
+    for crowd in ([{}] * 30_000, [""] * 40_000, ["\\", *[0] * 40_000, "\\"]):
+        async with mcp.http.post(f"{mcp.url}/mcp", json=tool_call("tags", x=crowd), headers=mcp.headers) as response:
+            assert (response.status, "may be 64 KB" in await response.text()) == (400, True)
+    text, uid = '{"a": [1, "\\"]}, ' * 20_000, await ana.add("data")
+    assert (await mcp("attach", id=uid, filename="a.json", text=text))["attached"]["size"] == len(text)

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Self
 
 from service.errors import GatewayError, quoted
@@ -15,6 +16,7 @@ _MAX_PIXELS = 64_000_000
 _SMALL = 500_000
 _FORMATS = ["PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF"]
 _NOT_TEXT = ("audio/", "video/", "application/pdf")
+_SCALER = ThreadPoolExecutor(1, "images")  # one at a time, as the largest takes 256 MB
 
 
 class Content(NamedTuple):
@@ -55,7 +57,8 @@ async def read(reader: Reader, file: Attachment) -> Content:
     if file.type.startswith("image/") and "svg" not in file.type:
         if file.size > MAX_IMAGE:
             raise GatewayError("too_large", f"The image is {file.size:,} bytes, and the limit is {MAX_IMAGE:,}.")
-        return await asyncio.to_thread(_scaled, await reader.download(file, MAX_IMAGE))
+        data = await reader.download(file, MAX_IMAGE)
+        return await asyncio.get_running_loop().run_in_executor(_SCALER, _scaled, data)
     if not file.type.startswith(_NOT_TEXT) and b"\0" not in (data := await reader.download(file, MAX_TEXT)):
         return Content("", data)
     raise GatewayError(

@@ -19,6 +19,7 @@ from pydantic import ValidationError
 MAX_BYTES = 42 * 2**20
 """Enough for Memos' largest default upload, in base64."""
 TOO_LARGE = f"The message is over the limit of {MAX_BYTES // 2**20} MB."
+_MAX_STRUCTURE = 64 * 1024
 
 
 def error_reply(request_id: RequestId | None, error: ErrorData) -> bytes:
@@ -45,7 +46,17 @@ def _id_in(raw: bytes) -> RequestId | None:
     return request_id if type(request_id) in (str, int) else None
 
 
+def _too_many_values(raw: bytes) -> bool:
+    """Only strings may make a message long: parsed, other values take fifty times their length in memory."""
+    unescaped = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
+    if unescaped.count(b'"') > _MAX_STRUCTURE:
+        return True
+    return sum(len(outside.translate(None, b" \t\r\n")) for outside in unescaped.split(b'"')[::2]) > _MAX_STRUCTURE
+
+
 def parse(raw: bytes) -> JSONRPCMessage:
+    if len(raw) > _MAX_STRUCTURE and _too_many_values(raw):
+        raise MalformedError(INVALID_REQUEST, f"Apart from its strings, a message may be {_MAX_STRUCTURE // 1024} KB.")
     try:
         data: Any = orjson.loads(raw)
     except orjson.JSONDecodeError as error:

@@ -34,9 +34,9 @@ def _data(args: AttachArguments) -> bytes:
         return args.text.encode()
     if args.base64 is None or args.text is not None:
         raise GatewayError("invalid", "Give the file's content in either text or base64.")
-    digits = "".join(args.base64.rpartition(";base64,")[2].split()).rstrip("=")
+    digits = args.base64.rpartition(";base64,")[2].encode().translate(None, b" \t\r\n").rstrip(b"=")
     try:
-        return base64.b64decode(digits + "=" * (-len(digits) % 4), altchars=b"-_", validate=True)
+        return base64.b64decode(digits + b"=" * (-len(digits) % 4), altchars=b"-_", validate=True)
     except ValueError:
         raise GatewayError("invalid", "base64 is not valid Base64. For plain text, use text.") from None
 
@@ -54,8 +54,10 @@ async def _attach(notebook: Notebook, args: AttachArguments) -> Reply:
     data, (kind, packing) = _data(args), mimetypes.guess_type(filename)
     unknown = "text/plain" if args.text else "application/octet-stream"
     kind = _TYPES.get(filename.rpartition(".")[2].lower()) or (unknown if packing else kind or unknown)
-    file_id = await notebook.extras.attach(args.id, filename, kind, base64.b64encode(data).decode())
-    return {"uid": args.id, "attached": {"id": file_id, "filename": filename, "type": kind, "size": len(data)}}
+    size, encoded = len(data), base64.b64encode(data).decode()
+    del data
+    file_id = await notebook.extras.attach(args.id, filename, kind, encoded)
+    return {"uid": args.id, "attached": {"id": file_id, "filename": filename, "type": kind, "size": size}}
 
 
 async def _read_file(notebook: Notebook, args: ReadFileArguments) -> Reply:

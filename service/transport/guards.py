@@ -83,7 +83,9 @@ class Bodies:
             await self._fill(request, body, messages.MAX_BYTES)
             if len(body) > messages.MAX_BYTES:
                 raise RefusedError(413, messages.TOO_LARGE)
-            yield bytes(body)
+            whole = bytes(body)
+            del body
+            yield whole
         finally:
             self._large -= 1
 
