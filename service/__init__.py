@@ -1,4 +1,4 @@
 """An MCP server for Memos."""
 
 NAME = "memos-gateway"
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -25,6 +25,10 @@ def read_scope(text: str) -> tuple[str, ...]:
     return names
 
 
+def read_only_error() -> GatewayError:
+    return GatewayError("forbidden", "This connection is read-only.")
+
+
 def _is_under(name: str, roots: tuple[str, ...]) -> bool:
     return not tags.keys_with_ancestors([name]).isdisjoint(map(tags.key, roots))
 
@@ -50,7 +54,7 @@ class Access:
         if toolset == "api" and self.scope:
             return GatewayError("forbidden", "The toolset api cannot keep to a tag scope, so it is off under one.")
         if writes and self.read_only:
-            return GatewayError("forbidden", "This connection is read-only.")
+            return read_only_error()
         return None
 
 

@@ -14,7 +14,7 @@ from service.memos.reader import Reader
 from service.settings import Settings
 
 
-def _say(verdict: str, subject: str, text: str) -> None:
+def say(verdict: str, subject: str, text: str) -> None:
     print(f"{verdict:<5} {subject:<10} {text}", flush=True)
 
 
@@ -31,10 +31,10 @@ async def _check_feed(instance: Instance, token: str) -> None:
     try:
         async with aclosing(feed.follow(instance.client, token)) as bursts:
             await anext(bursts)
-        _say("ok", "feed", "edits made in Memos show at once")
+        say("ok", "feed", "edits made in Memos show at once")
     except feed.FeedError as error:
         advice = "Let /api/v1/sse through any proxy unbuffered; until then, edits made in Memos show within CACHE_TTL."
-        _say("warn", "feed", f"{error}. {advice}")
+        say("warn", "feed", f"{error}. {advice}")
 
 
 async def _check_memos(settings: Settings) -> bool:
@@ -42,26 +42,26 @@ async def _check_memos(settings: Settings) -> bool:
     deadline = Deadline(settings.timeout)
     subject = "URL"
     try:
-        _say("ok", subject, f"{settings.memos_url} is Memos {await _version(instance, deadline)} ({SUPPORTED})")
-        _say("ok", "links", f"replies link to {settings.memos_public_url or await instance.site(deadline)}")
-        _say("ok", "time zone", str(settings.memos_timezone))
+        say("ok", subject, f"{settings.memos_url} is Memos {await _version(instance, deadline)} ({SUPPORTED})")
+        say("ok", "links", f"replies link to {settings.memos_public_url or await instance.site(deadline)}")
+        say("ok", "time zone", str(settings.memos_timezone))
         subject = "token"
         token = clean_token(settings.memos_token)
         if token is None:
-            _say("skip", subject, "MEMOS_TOKEN is not set. stdio needs it; set it to test search, limits and feed.")
+            say("skip", subject, "MEMOS_TOKEN is not set. stdio needs it; set it to test search, limits and feed.")
             return True
         user = await instance.whose(token, deadline)
-        _say("ok", subject, f"belongs to {user}")
+        say("ok", subject, f"belongs to {user}")
         subject = "search"
         await Reader(instance, token, user, deadline).page(Listing(user, first=0), 1)
-        _say("ok", subject, "Memos takes the gateway's filters")
+        say("ok", subject, "Memos takes the gateway's filters")
         if not instance.typed_times:
-            _say("warn", "version", "Before 0.30, Memos can bring back a token that is revoked while in use. Upgrade.")
+            say("warn", "version", "Before 0.30, Memos can bring back a token that is revoked while in use. Upgrade.")
         subject = "limits"
-        _say("ok", subject, f"a memo holds {await instance.size_limit(token, deadline):,} bytes")
+        say("ok", subject, f"a memo holds {await instance.size_limit(token, deadline):,} bytes")
         await _check_feed(instance, token)
     except GatewayError as error:
-        _say("FAIL", subject, error.message)
+        say("FAIL", subject, error.message)
         return False
     finally:
         await instance.client.close()
@@ -77,9 +77,9 @@ async def _check_redis(url: str, place: str) -> bool:
             await store.invalidate("", ())  # as no user's name is empty, this only tries a script
             await store.link.call("PUBLISH", "memos-gateway:check", "")
         except StoreDownError:
-            _say("FAIL", "Redis", f"REDIS_URL names {place}, and {store.link.problem}.")
+            say("FAIL", "Redis", f"REDIS_URL names {place}, and {store.link.problem}.")
             return False
-    _say("ok", "Redis", f"{place} takes the gateway's commands")
+    say("ok", "Redis", f"{place} takes the gateway's commands")
     return True
 
 

@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import gc
 import logging
+import os
 import signal
 import sys
 from contextlib import AsyncExitStack
@@ -28,7 +29,9 @@ class _Parser(argparse.ArgumentParser):
 
 def _options() -> argparse.Namespace:
     parser = _Parser(prog=NAME, description="An MCP server for Memos, on stdio unless told otherwise.", epilog=_EPILOG)
-    parser.add_argument("command", nargs="?", choices=["check"], help="test the settings and say what to fix")
+    commands = "check tests the settings and says what to fix; probe tests the gateway that runs at a URL"
+    parser.add_argument("command", nargs="?", choices=["check", "probe"], help=commands)
+    parser.add_argument("url", nargs="?", help="for probe, such as http://127.0.0.1:3000")
     parser.add_argument("--http", action="store_true", help="serve Streamable HTTP and legacy SSE")
     parser.add_argument("--host", help="address to listen on (HTTP_HOST, default 127.0.0.1)")
     parser.add_argument("--port", help="port to listen on (HTTP_PORT, default 3000)")
@@ -39,6 +42,8 @@ def _options() -> argparse.Namespace:
     options = parser.parse_args()
     if (options.host or options.port) and not options.http:
         parser.error("--host and --port need --http")
+    if (options.command == "probe") != bool(options.url):
+        parser.error("probe, and only probe, takes the URL of a running gateway")
     return options
 
 
@@ -84,7 +89,19 @@ async def _serve_http(config: Settings) -> None:
         log.info("Finishing the calls in flight.")
 
 
+async def _probe(url: str) -> int:
+    from service import probe
+
+    try:
+        site = settings.site_of(url.strip())
+    except ValueError as error:
+        raise SettingsError(f"probe: its address {error}") from None
+    return await probe.run(site, clean_token(os.environ.get("MEMOS_TOKEN", "")))
+
+
 async def _run(options: argparse.Namespace) -> int:
+    if options.command == "probe":
+        return await _probe(options.url)
     given = {field: getattr(options, flag[2:].replace("-", "_")) for field, flag in _FLAGS.items()}
     overrides = {field: value for field, value in given.items() if value is not None}
     flags = {field: _FLAGS[field] for field in overrides}
@@ -94,7 +111,8 @@ async def _run(options: argparse.Namespace) -> int:
 
             overrides |= await stack.enter_async_context(demo.sandbox(options.http))
         config = settings.load(overrides, flags)
-        logs.configure("error" if options.command else config.log_level)  # check reports by itself
+        # check reports by itself
+        logs.configure("error" if options.command else config.log_level, server=options.http)
         if options.command == "check":
             from service import check
 

@@ -6,7 +6,15 @@ from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import tzlocal
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode
 from yarl import URL
 
@@ -30,7 +38,7 @@ def _web_url(text: str) -> URL:
     return url
 
 
-def _site(text: str) -> str:
+def site_of(text: str) -> str:
     url = _web_url(text)
     return str(url.origin()) + url.raw_path.rstrip("/").removesuffix("/api/v1").rstrip("/")
 
@@ -45,7 +53,7 @@ def _origins(text: str) -> frozenset[str]:
     return frozenset(part if part == "*" else origin_of(part) for part in parts)
 
 
-def _redis_url(text: str) -> str:
+def _redis_url(text: str, known: ValidationInfo) -> str:
     """Stricter than redis-py, which reads /db1 as database 0: replicas would then silently not share their locks."""
     wrong = ValueError(
         "must look like redis://:password@host:6379/0, or start with rediss:// for TLS; "
@@ -53,6 +61,8 @@ def _redis_url(text: str) -> str:
     )
     try:
         url = URL(text)
+        if url.password is None and (password := known.data.get("redis_password")):
+            text = str(url := url.with_password(password))
     except ValueError:
         raise wrong from None  # its own text could hold a part of the password
     lone_user = url.user and url.password is None
@@ -74,7 +84,7 @@ def _zone(name: str | None) -> ZoneInfo:
         raise ValueError("this machine's time zone is unclear; set an IANA name such as Europe/Berlin") from error
 
 
-_Site = Annotated[str, AfterValidator(_site)]
+_Site = Annotated[str, AfterValidator(site_of)]
 _Level = Literal["debug", "info", "warn", "error"]
 
 
@@ -90,6 +100,7 @@ class Settings(BaseSettings):
     cors_origin: Annotated[frozenset[str], NoDecode, BeforeValidator(_origins), Field(default="")]
     log_level: Annotated[_Level, BeforeValidator(lambda level: level.lower().replace("warning", "warn"))] = "info"
     cache_ttl: float = Field(60, ge=0, le=86_400)
+    redis_password: str = Field("", repr=False)
     redis_url: Annotated[str, AfterValidator(_redis_url)] | None = Field(None, repr=False)
     mirror_memory_mb: int = Field(256, ge=0)
     rate_limit: int = Field(600, ge=0)
@@ -101,7 +112,8 @@ class Settings(BaseSettings):
     @classmethod
     def _blank_is_unset(cls, given: dict[str, Any]) -> dict[str, Any]:
         stripped = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
-        return {name: value for name, value in stripped.items() if value != ""}
+        exact = {"redis_password": given.get("redis_password", "")}  # Redis may have it from the same Secret
+        return {name: value for name, value in (stripped | exact).items() if value != ""}
 
     @property
     def timeout(self) -> float:

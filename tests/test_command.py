@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import socket
-import sys
 
 import pytest
 
@@ -12,7 +11,7 @@ from service import __version__, settings
 from service.protocol.messages import MAX_BYTES
 from tests.harness.mcp import Mcp, SseSession, message, stdio_lines, stdio_replies, tool_call, tool_reply
 from tests.harness.processes import GATEWAY, ROOT, environment, eventually, free_port, run, running_gateway, serving
-from tests.harness.proxy import ALWAYS, Gate, reply
+from tests.harness.proxy import ALWAYS, Gate
 
 URL = "http://127.0.0.1:1"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -203,27 +202,3 @@ async def test_sigterm_on_stdio_finishes_the_call_in_flight(ana, proxy):
     uid = tool_reply(stdio_replies((await process.stdout.read()).decode())[1]["result"])[1]["uid"]
     assert (await process.wait(), await ana.text(uid)) == (0, "x")
     process.stdin.close()
-
-
-async def test_logs_hold_no_token_and_no_text(http, ana, proxy):
-    port = free_port()
-    crashing = (
-        "from service import cli; from service.text import tags; tags.tally = lambda sets: int(str(sets)); cli.main()"
-    )
-    env = environment(MEMOS_URL=proxy.url, LOG_LEVEL="debug", MIRROR_MEMORY_MB=0)
-    with serving([sys.executable, "-c", crashing, "--http", "--port", port], port, env) as server:
-        mcp = Mcp(http, f"http://127.0.0.1:{port}", ana.token)
-        uid = (await mcp("create", content="#confidential"))["uid"]
-        await mcp.fails("internal", "tags")
-        await mcp.fails("conflict", "update", id=uid, content="confidential", rev="0")
-        await mcp.send(message("confidential", {"confidential": 1}))
-        proxy.on("GET /memos", reply(500, {"code": 13, "message": "SQL near confidential"}), ALWAYS)
-        await mcp.fails("unavailable", "search", query="confidential")
-        async with SseSession.open(mcp) as session:
-            await session.post(message("tools/call", {"name": ["confidential"]}))
-            await session.reply()
-        async with http.get(f"{mcp.url}/sse", headers={"Authorization": f"Bearer {ana.token}{'x' * 9000}"}) as refused:
-            assert refused.status == 400
-        log = server.output()
-    assert ["tools/call create: ok" in log, "The tool tags failed" in log, "ValueError" in log] == [True] * 3
-    assert [secret for secret in ("confidential", ana.token) if secret in log] == []

@@ -8,6 +8,7 @@ import logging
 import random
 import time
 from contextlib import aclosing
+from contextvars import Context
 from dataclasses import dataclass, field
 
 import metrics
@@ -61,7 +62,7 @@ class Feeds:
             if not self._cache.ttl or len(self._streams) >= MAX_STREAMS:
                 return
             stream = self._streams[user] = _Stream(token, now)
-            stream.task = asyncio.create_task(self._run(user, stream))
+            stream.task = asyncio.create_task(self._run(user, stream), context=Context())  # it outlives the request
             asyncio.get_running_loop().call_later(_FIRST_WAIT, stream.tried.set)
         stream.token, stream.used = token, now
         await stream.tried.wait()

@@ -5,12 +5,13 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 
 import metrics
-from cache import Cache, StoreDownError
-from service.access import Access
+from cache import EVERYTHING, Cache, StoreDownError
+from service import logs
+from service.access import Access, read_only_error
 from service.errors import GatewayError
 from service.memos.models import MIN_SIZE_LIMIT, Memo
 from service.memos.reader import Reader
-from service.memos.writer import Writer, not_found
+from service.memos.writer import UnknownOutcomeError, Writer, not_found
 from service.text import compose
 from service.text.markdown import find_tags
 
@@ -45,11 +46,16 @@ class Gate:
     async def changing(self, owner: str | None = None) -> AsyncIterator[Writer]:
         """The only way to a Writer. Even a failed write may have changed something, for the memo's `owner` too."""
         if self.access.read_only:
-            raise GatewayError("forbidden", "This connection is read-only.")
-        writer = Writer(self.reader)
+            raise read_only_error()
+        writer, outcome = Writer(self.reader), "internal"
         try:
             yield writer
+            outcome = "ok"
+        except GatewayError as error:
+            outcome = "unknown" if isinstance(error, UnknownOutcomeError) else error.code
+            raise
         finally:
+            logs.audit(self.reader.user, sorted(writer.touched - {EVERYTHING}) or [None], outcome)
             for user in {self.reader.user, owner or self.reader.user}:
                 await self.cache.invalidate(user, writer.touched)
 

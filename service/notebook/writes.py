@@ -117,19 +117,22 @@ class Writes:
         try:
             await self._revisions.require(memo, rev)
         except GatewayError:
-            # The caller may have had the old text from the cache, and must not get it again.
-            await self._gate.cache.invalidate(self._gate.reader.user, [memo.uid])
+            await self._outdate(memo)
             raise
+
+    async def _outdate(self, memo: Memo) -> None:
+        """The cache may lag behind what was just read, and must not give the caller the old state again."""
+        await self._gate.cache.invalidate(self._gate.reader.user, [memo.uid])
 
     async def _apply(self, old: Memo, changes: Changes, *, touch: bool = False) -> Memo:
         if old.parent and changes.visibility:
             raise GatewayError("invalid", f"A comment takes its visibility from its memo, {old.parent}. Change that.")
         if changes.content is not None and not old.parent:
             self._gate.require_in_scope(changes.content)
+        if not changes.missing_from(old):
+            await self._outdate(old)
+            return old
         async with self._gate.changing() as writer:
-            if not changes.missing_from(old):
-                writer.touched.add(old.uid)  # the cache may lag behind what was just read
-                return old
             new = await writer.update(old, changes, touch=touch)
         # The text may already be someone's later edit; any other difference is a field that Memos passed over.
         if ignored := replace(changes, content=None).missing_from(new):

@@ -9,6 +9,7 @@ import orjson
 
 import metrics
 from cache import Flights
+from service import logs
 from service.caller import Caller
 from service.errors import Code, GatewayError
 from service.notebook.notebook import Notebooks
@@ -48,6 +49,7 @@ class Calls:
     async def _run(
         self, tool: Tool[Any], caller: Caller, arguments: Mapping[str, object] | None, progress: Progress
     ) -> dict[str, Any]:
+        logs.TOOL.set(tool.name)
         try:
             if refusal := self.notebooks.access(caller).refusal(tool.toolset, not tool.read_only):
                 raise refusal
@@ -59,7 +61,9 @@ class Calls:
             reply = Blocks(orjson.dumps(error.reply()), failure=error.code)
         except Exception:
             log.exception("The tool %s failed.", tool.name)
-            fault = GatewayError("internal", "The gateway itself failed. Its log has the place; please report it.")
+            where = {"requestId": request_id} if (request_id := logs.REQUEST_ID.get()) else {}
+            message = "The gateway itself failed. Its log has the place; please report it."
+            fault = GatewayError("internal", message, **where)
             reply = Blocks(orjson.dumps(fault.reply()), failure=fault.code)
         if reply.failure:
             metrics.TOOL_ERRORS.labels(tool.name, reply.failure, _FAULTS[reply.failure]).inc()

@@ -1,6 +1,8 @@
 """The HTTP server: its routes, CORS, and an orderly end."""
 
 import asyncio
+import random
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -10,6 +12,7 @@ from aiohttp.typedefs import Handler
 
 import metrics
 from service.gateway import Gateway
+from service.logs import REQUEST_ID
 from service.settings import SettingsError
 from service.transport.closing import stop_listening
 from service.transport.guards import Bodies, Origins, RefusedError
@@ -18,6 +21,7 @@ from service.transport.sse import Sessions
 from service.transport.streamable import Streamable
 
 _MCP_PATHS = ("/mcp", "/mcp/", "/sse", "/sse/messages")
+_REQUEST_ID = re.compile(r"[A-Za-z0-9._:=-]{1,64}")
 
 
 async def _preflight(request: web.Request) -> web.Response:
@@ -38,7 +42,7 @@ class _Site:
         self._probes = Probes(gateway, self._sessions.count)
         self._posts: set[asyncio.Future[None]] = set()
         self.app = web.Application(middlewares=[self._guard])
-        self.app.on_response_prepare.append(self._add_cors_headers)
+        self.app.on_response_prepare.append(self._add_headers)
         self.app.add_routes(
             [
                 *(web.post(path, streamable.post) for path in ("/mcp", "/mcp/")),
@@ -55,6 +59,8 @@ class _Site:
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         started, status = time.perf_counter(), 500
+        given = request.headers.get("X-Request-ID", "")
+        REQUEST_ID.set(given if _REQUEST_ID.fullmatch(given) else f"{random.getrandbits(64):016x}")
         done = asyncio.get_running_loop().create_future()
         if request.method == "POST":
             self._posts.add(done)
@@ -81,7 +87,9 @@ class _Site:
             response.force_close()
         return response
 
-    async def _add_cors_headers(self, request: web.Request, response: web.StreamResponse) -> None:
+    async def _add_headers(self, request: web.Request, response: web.StreamResponse) -> None:
+        if request_id := REQUEST_ID.get():
+            response.headers["X-Request-ID"] = request_id
         origin = request.headers.get("Origin")
         if origin is not None and request.path in _MCP_PATHS:
             response.headers["Vary"] = "Origin"
