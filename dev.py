@@ -4,7 +4,7 @@
 python3 dev.py serve [options of memos-gateway]
 python3 dev.py test [options of pytest]
 python3 dev.py lint
-python3 dev.py reference
+python3 dev.py generate
 python3 dev.py bench [options of the benchmark]
 """
 
@@ -22,7 +22,7 @@ COMMANDS = {
     "serve": [[str(PROGRAMS / "memos-gateway")]],
     "test": [[PYTHON, "-m", "pytest"]],
     "lint": [[PYTHON, "-m", "ruff", "check"], [PYTHON, "-m", "ruff", "format", "--check"], [PYTHON, "-m", "mypy"]],
-    "reference": [[PYTHON, "-m", "tests.test_reference"]],
+    "generate": [[PYTHON, "-m", "tests.test_reference"], [PYTHON, "-m", "helm.dashboard"]],
     "bench": [[PYTHON, "-m", "bench"]],
 }
 

@@ -20,9 +20,9 @@ def test_the_settings_page_lists_the_settings():
     assert listed == {name.upper() for name in Settings.model_fields}
 
 
-def test_the_http_page_lists_the_metrics():
+def test_the_monitoring_page_lists_the_metrics():
     ours = {family.name for family in REGISTRY.collect() if not family.name.startswith(("python_", "process_"))}
-    assert set(re.findall(r"^\| `((?:mcp|http|memos)_\w+?)(?:_total)?` ", page("http.md"), re.MULTILINE)) == ours
+    assert set(re.findall(r"^\| `((?:mcp|http|memos)_\w+?)(?:_total)?` ", page("monitoring.md"), re.MULTILINE)) == ours
 
 
 def test_links_lead_somewhere_and_json_parses():

@@ -1,4 +1,4 @@
-"""The tool reference and the snapshots are made from the code. `python3 dev.py reference` writes them again."""
+"""The tool reference and the snapshots are made from the code. `python3 dev.py generate` writes them again."""
 
 import json
 
@@ -54,7 +54,7 @@ def generated():
 
 @pytest.mark.parametrize("path", generated())
 def test_it_is_up_to_date(path):
-    assert (ROOT / path).read_text(encoding="utf-8") == generated()[path], "run: python3 dev.py reference"
+    assert (ROOT / path).read_text(encoding="utf-8") == generated()[path], "run: python3 dev.py generate"
 
 
 async def test_the_snapshots_are_what_clients_get(start):

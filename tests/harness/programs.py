@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from functools import cache
 
 import pytest
 
@@ -17,6 +18,16 @@ def missing(what):
 
 def program(name):
     return shutil.which(name) or shutil.which(name, path="/usr/sbin") or missing(f"{name} on PATH")
+
+
+@cache
+def helm(major):
+    """Helm of that major version, as `helm3`, `helm4` or plain `helm`."""
+    for path in filter(None, map(shutil.which, (f"helm{major}", "helm"))):
+        version = subprocess.run([path, "version", "--short"], capture_output=True, text=True, check=True).stdout
+        if version.startswith(f"v{major}."):
+            return path
+    return missing(f"Helm {major} on PATH, as helm or helm{major}")
 
 
 def node(major):
