@@ -53,8 +53,8 @@ async def built(mcp):
 async def one_account(http, size, edits):
     with running_memos() as memos:
         user, other = await User.register(http, memos.url), await User.register(http, memos.url)
-        corpus = Corpus(size, 1)
-        await corpus.load(user, memos)
+        corpus = Corpus(memos, size, 1)
+        await corpus.store(corpus.notes, [user])
         await other.add("small #account")
         bare = min([await bare_listing(user) for _ in range(3 if size <= 10_000 else 1)])
         for watched in (False, True):
@@ -72,7 +72,7 @@ async def one_account(http, size, edits):
                 for n, note in enumerate(corpus.random.choices(corpus.notes, k=edits)):
                     await user.change(note.uid, content=corpus.note().content)
                     if size <= 10_000 or n % 10 == 9:
-                        await mcp("search", query=note.tag)
+                        await mcp("search", query=note.tags[0])
                 estimate = await metric(mcp, "memos_gateway_mirror_bytes") / 2**20
                 say(
                     f"{size:,} memos: MB after {edits:,} edits, and as estimated",
@@ -90,8 +90,8 @@ async def timed_call(mcp, times):
 async def many_accounts(http, count=200, size=200):
     with running_memos() as memos:
         users = [await User.register(http, memos.url) for _ in range(count + 1)]
-        corpus = Corpus(count * size, 1)
-        corpus.insert(memos, [user.name for user in users[1:]])
+        corpus = Corpus(memos, count * size, 1)
+        await corpus.store(corpus.notes, users[1:])
         with running_gateway(MEMOS_URL=memos.url, RATE_LIMIT=0) as gateway:
             process = psutil.Process(gateway.process.pid)
             await Mcp(http, gateway.url, users[0].token)("search")

@@ -20,9 +20,9 @@ _PASSWORD = "only-for-tests"
 
 
 @contextmanager
-def running_memos(public=True):
+def running_memos(public=True, port=None):
     """The program in MEMOS_BIN, or else the sandbox. A public one lets strangers read."""
-    port = free_port()
+    port = port or free_port()
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as data:
         program = [os.path.abspath(REAL), "--data", data] if REAL else [sys.executable, "-m", "service.sandbox"]

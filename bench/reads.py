@@ -1,0 +1,199 @@
+"""The jobs that read. A "new" call is never repeated, so no page cache can answer it."""
+
+import itertools
+import random
+import secrets
+
+import orjson
+
+from bench.accounts import BOOK
+from bench.job import ALL, API, GATEWAY, Call, Job, create_call, get_call, has, speaks_notes
+from service.text.dates import iso
+
+_PAGE = 20
+
+
+def _uids(reply):
+    return [memo.get("uid") or memo["name"].partition("/")[2] for memo in orjson.loads(reply)["memos"]]
+
+
+def _search_call(kind, account, query=None, tag=None, days=None, unused=None):
+    if speaks_notes(kind):
+        # Tags soon run out, so the gateway's calls are made to differ by excluding one that no memo has.
+        tags = [tag, *([f"-unused{unused}"] if unused and kind == "gateway" else [])]
+        arguments = {
+            "query": query,
+            "tags": tag and tags,
+            "date": days and iso(days[0]),
+            "endDate": days and iso(days[1]),
+        }
+        return "search", {name: value for name, value in arguments.items() if value}
+    clauses = [
+        f'creator == "users/{account.user.name}"',
+        query and f'content.contains("{query}")',
+        tag and f'tag in ["{tag}"]',
+        days and f"created_ts >= timestamp({days[0]}) && created_ts <= timestamp({days[1]})",
+    ]
+    return "memo_list_memos", {"pageSize": _PAGE, "filter": " && ".join(filter(None, clauses))}
+
+
+def _search(kind, account, fits, quantifier=all, **conditions):
+    """Its reply must list memos, all of them the caller's, which meet the conditions."""
+
+    def check(reply):
+        notes = [account.by_uid.get(uid) for uid in _uids(reply)]
+        return 0 < len(notes) <= _PAGE and all(notes) and quantifier(map(fits, notes))
+
+    return Call(*_search_call(kind, account, **conditions), check)
+
+
+def _by_tag(kind, account, tag, unused=None):
+    def fits(note):
+        return any(f"{own}/".startswith(f"{tag}/") for own in note.tags)
+
+    return _search(kind, account, fits, tag=tag, unused=unused)
+
+
+def _words(note):
+    return [word for word in note.content.split() if word.isalpha()]
+
+
+async def _repeated_search(kind, account):
+    call, right = _by_tag(kind, account, account.notes[0].tags[0].partition("/")[0]), set()
+
+    def check(reply):
+        if reply not in right and call.check(reply):
+            right.add(reply)
+        return reply in right
+
+    while True:
+        yield call._replace(check=check)
+
+
+async def _new_words(kind, account):
+    rng, seen = random.Random(1), set()
+    for note in account.notes * 20:
+        if (word := rng.choice(_words(note))) not in seen:
+            seen.add(word)
+            # A ranked search adds memos with related words.
+            yield _search(kind, account, lambda note, word=word: word in note.content, any, query=word)
+
+
+async def _new_tags(kind, account):
+    tags = dict.fromkeys(tag for note in account.notes[:2000] for tag in note.tags)
+    for number, tag in enumerate(itertools.cycle(tags), 1):
+        yield _by_tag(kind, account, tag, number)
+
+
+async def _new_dates(kind, account):
+    rng = random.Random(1)
+    for note in itertools.cycle(account.notes):
+        first, last = (note.at + sign * (14 * 86_400 + rng.randrange(86_400)) for sign in (-1, 1))
+        yield _search(kind, account, lambda note, a=first, b=last: a <= note.at <= b, days=(first, last))
+
+
+async def _new_questions(kind, account):
+    rng = random.Random(1)
+    for note in itertools.cycle(account.notes):
+        some = rng.sample(_words(note), 4)
+        query = "when did the {} {} with {} and {}?".format(*some)
+        yield _search(
+            kind, account, lambda note, some=some: all(word in note.content for word in some), any, query=query
+        )
+
+
+async def _new_phrases(kind, account):
+    for note in account.notes:
+        phrase = " ".join(note.content.split()[2:5])
+        yield _search(kind, account, lambda note, phrase=phrase: phrase in note.content, any, query=f'"{phrase}"')
+
+
+async def _new_words_by_date(kind, account):
+    async for call in _new_words(kind, account):
+        yield call._replace(arguments=call.arguments | {"sort": "newest"})
+
+
+async def _after_a_write(kind, account):
+    while True:
+        word = "".join(secrets.choice("cjqwxy") for _ in range(12))
+        write = create_call(kind, f"{word} is new")
+        yield Call(*_search_call(kind, account, query=word), has(f"{word} is new"), untimed=(write,))
+
+
+def _get(kind, note):
+    return Call(*get_call(kind, note.uid), has(note.uid, note.content[:40]))
+
+
+async def _new_gets(kind, account):
+    for note in account.notes[1:]:
+        yield _get(kind, note)
+
+
+async def _new_tasks(_kind, account):
+    tasks = (line[6:].split() for note in account.notes for line in note.content.split("\n") if line[:5] == "- [ ]")
+    for query in dict.fromkeys(word for words in tasks for word in words):
+        yield Call("tasks", {"query": query}, has('"text"', query))
+
+
+async def _previews(_kind, account):
+    for number, note in enumerate(itertools.cycle(account.notes)):
+        yield Call(
+            "rename_tag", {"old": note.tags[0], "new": f"new{number}"}, lambda reply: orjson.loads(reply)["affected"]
+        )
+
+
+def _repeated(name, make, kinds=GATEWAY, cold=True):
+    async def calls(kind, account):
+        call = make(kind, account)
+        while True:
+            yield call
+
+    return Job(f"{name}, repeated", calls, kinds, cold)
+
+
+def _fixed(tool, expected, kinds=GATEWAY, label="", **arguments):
+    """A repeated call. Its arguments may name the account's {cover}, {file} and {user}."""
+
+    def make(_kind, account):
+        names = {"cover": account.cover, "file": account.file, "user": account.user.name}
+        filled = {key: value.format_map(names) if isinstance(value, str) else value for key, value in arguments.items()}
+        return Call(tool, filled, has(expected.format_map(names)))
+
+    return _repeated(tool + label, make, kinds)
+
+
+# The load of the targets, after which peak memory is read.
+TARGETED = [
+    Job("search, new word", _new_words, ALL),
+    Job("search, new tag", _new_tags, ALL, cold=False),
+    Job("search, new dates", _new_dates, ALL, cold=False),
+    Job("get, new", _new_gets, ALL),
+    Job("search, repeated", _repeated_search, ALL, cold=False),
+    _repeated("tags", lambda _, account: Call("tags", {}, has(account.notes[0].tags[0].partition("/")[0])), ALL[:2]),
+]
+OTHERS = [
+    _repeated("get", lambda kind, account: _get(kind, account.notes[0]), ALL, cold=False),
+    Job("search, new question", _new_questions, cold=False),
+    Job("search, new phrase", _new_phrases, cold=False),
+    Job("search, new word by date", _new_words_by_date, cold=False),
+    Job("tasks, new", _new_tasks),
+    _fixed("tasks", '"totalFound"', label=" done", done=True)._replace(cold=False),
+    Job("rename_tag, preview", _previews),
+    _fixed("get", "Noted", label=" with comments", id="{cover}", include="comments,links,reactions"),
+    _fixed("read_file", "Flour", id="{cover}"),
+    _fixed("account", "{user}"),
+    _fixed("list_books", BOOK),
+    _fixed("get_book", "Our best.", slug=BOOK),
+    _fixed("list_submissions", "Pancakes", slug=BOOK),
+    _fixed("memo_list_memos", "users/{user}", API, pageSize=_PAGE),
+    _fixed("memo_get_memo", "Our best.", API, memo="{cover}"),
+    _fixed("memo_list_memo_comments", "Noted", API, memo="{cover}"),
+    _fixed("memo_list_memo_attachments", "a.txt", API, memo="{cover}"),
+    _fixed("memo_list_memo_reactions", "👍", API, memo="{cover}"),
+    _fixed("memo_list_memo_relations", "REFERENCE", API, memo="{cover}"),
+    _fixed("attachment_list_attachments", "a.txt", API),
+    _fixed("attachment_get_attachment", "a.txt", API, attachment="{file}"),
+    _fixed("shortcut_list_shortcuts", "Pinned", API, user="{user}"),
+    _fixed("auth_get_current_user", "{user}", API),
+    Job("search, after a write", _after_a_write, ALL, cold=False, crowd=False),
+]
