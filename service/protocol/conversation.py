@@ -1,41 +1,50 @@
 """A lasting connection with one client, as stdio and legacy SSE have."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from contextvars import copy_context
 
-import anyio
-from mcp.server.runner import serve_dual_era_loop
+from mcp.shared import inbound
 from mcp.shared.jsonrpc_dispatcher import cancelled_request_id_from_params
-from mcp.shared.message import SessionMessage
-from mcp_types import JSONRPCError, JSONRPCNotification, JSONRPCRequest, JSONRPCResponse, RequestId
+from mcp_types import (
+    DEFAULT_NEGOTIATED_VERSION,
+    PROTOCOL_VERSION_META_KEY,
+    ErrorData,
+    JSONRPCNotification,
+    JSONRPCRequest,
+    RequestId,
+)
 
 from service.caller import Caller
-from service.protocol import messages
+from service.protocol import dispatch, messages
 from service.protocol.server import McpServer
 
 MAX_UNANSWERED = 128
 
 
 class Conversation:
-    def __init__(self, server: McpServer, caller: Caller) -> None:
+    def __init__(self, server: McpServer, caller: Caller, send: dispatch.Send) -> None:
+        """`send` raises ConnectionError or TimeoutError when the client is gone."""
         self._server = server
         self.caller = caller
-        self._inbox, self._received = anyio.create_memory_object_stream[SessionMessage | Exception](MAX_UNANSWERED)
-        self._unanswered: set[RequestId] = set()
-        self._answered = asyncio.Condition()
+        self._send = send
+        self._context = copy_context()
+        self._version = DEFAULT_NEGOTIATED_VERSION
+        self._unanswered: dict[asyncio.Task[None], RequestId] = {}
+        self._room = asyncio.Semaphore(MAX_UNANSWERED)
+        self._over = asyncio.Event()
+        self._broken = False
 
-    async def run(self, send: Callable[[bytes], Awaitable[None]]) -> None:
-        """Answer through `send` until `finish` is called."""
-        outbox, replies = anyio.create_memory_object_stream[SessionMessage]()
-        with self._inbox, replies:
-            async with anyio.create_task_group() as group:
-                group.start_soon(
-                    lambda: serve_dual_era_loop(self._server, self._received, outbox, lifespan_state=self.caller)
-                )
-                async for reply in replies:
-                    await send(reply.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
-                    if isinstance(reply.message, JSONRPCResponse | JSONRPCError):
-                        await self._settle(reply.message.id)
+    async def run(self) -> None:
+        """Returns after `finish`, and raises ConnectionError if the client goes first."""
+        try:
+            await self._over.wait()
+        finally:
+            self._over.set()
+            for task in self._unanswered:
+                task.cancel()
+        if self._broken:
+            raise ConnectionError
 
     async def receive(self, raw: bytes) -> None:
         """Take one message, waiting while too many are unanswered.
@@ -44,25 +53,53 @@ class Conversation:
         """
         message = messages.parse(raw)
         if isinstance(message, JSONRPCRequest):
-            async with self._answered:
-                await self._answered.wait_for(lambda: len(self._unanswered) < MAX_UNANSWERED)
-            self._unanswered.add(message.id)
+            await self._room.acquire()
+            if self._over.is_set():
+                self._room.release()
+                raise ConnectionError
+            task = asyncio.create_task(self._answer(message), context=self._context.copy())
+            self._unanswered[task] = message.id
+            task.add_done_callback(self._settle)
+            if message.method == "initialize":  # which sets the revision of those that follow
+                await asyncio.wait([task])
         elif isinstance(message, JSONRPCNotification) and message.method == "notifications/cancelled":
-            await self._settle(cancelled_request_id_from_params(message.params))
-        try:
-            await self._inbox.send(SessionMessage(message))
-        except (anyio.ClosedResourceError, anyio.BrokenResourceError):
-            raise ConnectionError from None
+            cancelled = cancelled_request_id_from_params(message.params)
+            for task, request_id in self._unanswered.items():
+                if request_id == cancelled:
+                    task.cancel()
 
     async def finish(self, patience: float) -> None:
-        """End the conversation once all that was asked is answered. The SDK would cancel those requests."""
-        with anyio.move_on_after(patience):
-            async with self._answered:
-                await self._answered.wait_for(lambda: not self._unanswered)
-        self._inbox.close()
+        """End the conversation once all that was asked is answered."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while self._unanswered:
+                    await asyncio.wait(list(self._unanswered))
+        self._over.set()
 
-    async def _settle(self, request_id: RequestId | None) -> None:
-        if request_id in self._unanswered:
-            self._unanswered.remove(request_id)
-            async with self._answered:
-                self._answered.notify_all()
+    def _settle(self, task: asyncio.Task[None]) -> None:
+        del self._unanswered[task]
+        self._room.release()
+
+    async def _answer(self, request: JSONRPCRequest) -> None:
+        await self._tell(dispatch.reply(request.id, await self._outcome(request)))
+
+    async def _outcome(self, request: JSONRPCRequest) -> dispatch.Outcome:
+        route: dispatch.Route | inbound.InboundLadderRejection = self._version
+        meta, opening = (request.params or {}).get("_meta"), request.method == "initialize"
+        if isinstance(meta, dict) and PROTOCOL_VERSION_META_KEY in meta and not opening:
+            route = inbound.classify_inbound_request({"method": request.method, "params": request.params})
+        if isinstance(route, inbound.InboundLadderRejection):
+            return dispatch.error_of(route)
+        outcome = await dispatch.outcome(self._server, self.caller, request, route, self._tell)
+        if opening and not isinstance(outcome, ErrorData):
+            self._version = outcome["protocolVersion"]
+        return outcome
+
+    async def _tell(self, message: bytes) -> None:
+        """A write goes on when its caller has left, so this never fails."""
+        try:
+            if not self._over.is_set():
+                await self._send(message)
+        except (ConnectionError, TimeoutError):
+            self._broken = True
+            self._over.set()

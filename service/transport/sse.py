@@ -35,7 +35,7 @@ def _address(caller: Caller, session_id: str) -> str:
 
 class _Session:
     def __init__(self, gateway: Gateway, caller: Caller) -> None:
-        self.conversation = Conversation(gateway.server, caller)
+        self.conversation = Conversation(gateway.server, caller, lambda message: self._write(event(message)))
         self.response = web.StreamResponse(headers=STREAM_HEADERS)
         self._patience = gateway.patience
         self._relayed: asyncio.Queue[bytes] = asyncio.Queue()
@@ -49,7 +49,7 @@ class _Session:
         await self._write(f"event: endpoint\ndata: /sse/messages?sessionId={session_id}\n\n".encode())
         async with asyncio.TaskGroup() as group:
             chores = [group.create_task(self._keep_alive()), group.create_task(self._pass_relayed())]
-            await self.conversation.run(lambda message: self._write(event(message)))
+            await self.conversation.run()
             for chore in chores:
                 chore.cancel()
 
