@@ -116,8 +116,9 @@ async def _new_words_by_date(kind, account):
 async def _after_a_write(kind, account):
     while True:
         word = "".join(secrets.choice("cjqwxy") for _ in range(12))
-        write = create_call(kind, f"{word} is new")
-        yield Call(*_search_call(kind, account, query=word), has(f"{word} is new"), untimed=(write,))
+        # The first search lets a gateway catch up with the other servers' writes.
+        before = _search_call(kind, account, query=word), create_call(kind, f"{word} is new")
+        yield Call(*_search_call(kind, account, query=word), has(f"{word} is new"), untimed=before)
 
 
 def _get(kind, note):

@@ -90,5 +90,6 @@ def of(results):
 
 def of_start_up(seconds):
     node = f"; Node {1000 * seconds[NODE_STDIO]:.0f} ms" if NODE_STDIO in seconds else ""
-    what = f"First stdio reply ({1000 * seconds[STDIO]:.0f} ms{node}), to the SDK's import ({1000 * seconds['import']:.0f} ms)"
+    ours, bare = (f"{1000 * seconds[name]:.0f} ms" for name in (STDIO, "import"))
+    what = f"First stdio reply ({ours}{node}), to the SDK's import ({bare})"
     return _at_most(what, seconds[STDIO] / seconds["import"], 1.15, "x")

@@ -86,8 +86,11 @@ class Trial:
                 await self._time(reads.OTHERS, servers)
 
     async def write(self):
-        async with self._servers.running(*self._results.names) as servers:
-            await self._time(WRITES, servers, self._restored)
+        """One gateway at a time, as each would hear of the others' writes."""
+        apart = [[name] for name in (REDIS, STDIO) if name in self._results.names]
+        for names in ([name for name in self._results.names if [name] not in apart], *apart):
+            async with self._servers.running(*names) as servers:
+                await self._time(WRITES, servers, self._restored)
 
     async def cold(self):
         for job in self._chosen(JOBS):

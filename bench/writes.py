@@ -1,7 +1,7 @@
 """The jobs that write, each call to memos of its own.
 
-For a tool of the toolset `notes`, REST makes the requests that the gateway cannot do without: the write, and before it
-a read of each memo whose owner, text or links must be checked.
+REST makes the requests that the gateway cannot do without: the write, and before it the reads that check the owner,
+text or links.
 """
 
 import hashlib
@@ -67,10 +67,22 @@ async def _attachment_delete_attachment(account, note):
     return _api("attachment_delete_attachment", "{", attachment=name.partition("/")[2])
 
 
+def _checks(call):
+    """Whether the caller is an admin, whom Memos would let change others' memos; or which memo a file is on."""
+    if call.tool == "attachment_delete_attachment":
+        return (("attachment_get_attachment", call.arguments),)
+    files = [
+        {"attachment": file["name"].partition("/")[2]} for file in call.arguments.get("body", {}).get("attachments", ())
+    ]
+    whose = [("auth_get_current_user", {})] if call.tool != "memo_create_memo" else []
+    return (*(("attachment_get_attachment", file) for file in files), *whose)
+
+
 def _api_job(make):
-    async def calls(_kind, account):
+    async def calls(kind, account):
         while True:
-            yield await make(account, await account.spare())
+            call = await make(account, await account.spare())
+            yield call._replace(first=_checks(call)) if kind == "REST" else call
 
     return Job(make.__name__[1:], calls, API)
 

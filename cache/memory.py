@@ -55,7 +55,7 @@ class MemoryStore:
         entry = self._entries.get(slot.key)
         return generation, entry.value if entry and entry.generation == generation else None
 
-    async def write(self, slot: Slot, generation: bytes, value: bytes, ttl: float) -> None:
+    def write(self, slot: Slot, generation: bytes, value: bytes, ttl: float) -> None:
         # A copy: orjson's results keep their whole buffer, which for a small one is ten times its length.
         entry = _Entry(generation, bytes(memoryview(value)), time.monotonic() + ttl)
         if _weight(entry) <= self._entries.maxsize:

@@ -16,6 +16,10 @@ class Filled(NamedTuple):
     """Seconds, where this value must go before the cache's own time is up."""
 
 
+Fill = Callable[[bytes | None], Awaitable[Filled]]
+"""Takes the owner's generation as just read, if it was."""
+
+
 class Cache:
     def __init__(self, store: Store, ttl: float) -> None:
         self.store = store
@@ -26,16 +30,16 @@ class Cache:
         }
         self._invalidations = {cause: metrics.CACHE_INVALIDATIONS.labels(cause) for cause in ("write", "feed")}
 
-    async def read(self, slot: Slot, fill: Callable[[], Awaitable[Filled]]) -> bytes:
+    async def read(self, slot: Slot, fill: Fill) -> bytes:
         """The value in the slot, from `fill` if there is no current one. A failure is never kept."""
         if not self.ttl:
-            return (await fill()).value
+            return (await fill(None)).value
         try:
             generation, value = await self.store.read(slot)
         except StoreDownError:
             # Nor can fills be shared: without a generation, one could have begun before another replica's write.
             self._lookups["bypass"].inc()
-            return (await fill()).value
+            return (await fill(None)).value
         if value is not None:
             self._lookups["hit"].inc()
             return value
@@ -44,19 +48,19 @@ class Cache:
         self._lookups["shared" if flight in self._fills else "miss"].inc()
         return await self._fills.run(flight, lambda: self._fill(slot, generation, fill))
 
-    async def _fill(self, slot: Slot, generation: bytes, fill: Callable[[], Awaitable[Filled]]) -> bytes:
+    async def _fill(self, slot: Slot, generation: bytes, fill: Fill) -> bytes:
         started = time.monotonic()
-        value, max_age = await fill()
+        value, max_age = await fill(generation)
         # A value is as old as the first request behind it.
         ttl = min(self.ttl, max_age) - (time.monotonic() - started)
         if ttl > 0:
-            await self.store.write(slot, generation, value, ttl)
+            self.store.write(slot, generation, value, ttl)
         return value
 
     async def keep(self, slot: Slot, value: bytes, ttl: float) -> None:
         """Store, if possible, a value that cannot be worked out again, for `peek`."""
         with suppress(StoreDownError):
-            await self.store.write(slot, (await self.store.read(slot))[0], value, ttl)
+            self.store.write(slot, (await self.store.read(slot))[0], value, ttl)
 
     async def peek(self, slot: Slot) -> bytes | None:
         with suppress(StoreDownError):

@@ -97,6 +97,11 @@ class Link:
     async def call(self, *command: bytes | str | int) -> Any:
         return (await self.pipeline(command))[0]
 
+    def tell(self, *command: bytes | str | int) -> None:
+        """Send a command whose fate does not matter. Later ones still come after it."""
+        if self.up:
+            self._send(*command)
+
     async def pipeline(self, *commands: Command) -> list[Any]:
         """The replies to several commands, for one round trip."""
         if not self.up:

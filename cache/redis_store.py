@@ -70,12 +70,11 @@ class RedisStore:
             return generation, None
         return generation, unseal(slot.secret, entry[len(generation) :], key + generation)
 
-    async def write(self, slot: Slot, generation: bytes, value: bytes, ttl: float) -> None:
+    def write(self, slot: Slot, generation: bytes, value: bytes, ttl: float) -> None:
         if len(value) <= _MAX_VALUE:
             key = key_for("entry", slot.key)
             entry = generation + seal(slot.secret, value, key + generation)
-            with suppress(StoreDownError):
-                await self.link.call("SET", key, entry, "PX", math.ceil(ttl * 1000))
+            self.link.tell("SET", key, entry, "PX", math.ceil(ttl * 1000))
 
     async def invalidate(self, owner: str, names: Collection[str]) -> None:
         keys = key_for("generation", owner), key_for("log", owner)

@@ -61,8 +61,8 @@ class Store(Protocol):
     async def read(self, slot: Slot) -> tuple[bytes, bytes | None]:
         """The owner's generation, and the entry if it is current. Raises StoreDownError."""
 
-    async def write(self, slot: Slot, generation: bytes, value: bytes, ttl: float) -> None:
-        """Keep, if possible, a value that was computed after `read` gave this generation."""
+    def write(self, slot: Slot, generation: bytes, value: bytes, ttl: float) -> None:
+        """Keep, if possible and without waiting, a value that was computed after `read` gave this generation."""
 
     async def invalidate(self, owner: str, names: Collection[str]) -> None:
         """Replace the owner's generation and log what changed. A store that is down makes up for it on its return."""

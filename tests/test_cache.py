@@ -19,7 +19,7 @@ class Source:
         self.open = asyncio.Event()
         self.open.set()
 
-    async def __call__(self):
+    async def __call__(self, generation):
         self.calls += 1
         value = b"%d" % self.calls
         await self.open.wait()
@@ -78,7 +78,7 @@ async def test_a_fill_that_races_a_write_is_neither_joined_nor_served(cache):
 
 
 async def test_failures_are_not_kept(cache):
-    async def broken():
+    async def broken(generation):
         raise OSError
 
     with pytest.raises(OSError):  # noqa: PT011
@@ -95,7 +95,7 @@ async def test_entries_expire(store, ttl, max_age):
 
 
 async def test_age_counts_from_the_start_of_the_fill(cache):
-    async def slow():
+    async def slow(generation):
         await asyncio.sleep(0.08)
         return Filled(b"old", 0.05)
 
@@ -144,7 +144,7 @@ async def test_the_memory_store_is_bounded_in_bytes():
     generation, _ = await store.read(ANA)
     slots = [ANA._replace(key=str(key)) for key in range(101)]
     for slot in slots:
-        await store.write(slot, generation, bytes(200_000 if slot is slots[-1] else 10_000), 60)
+        store.write(slot, generation, bytes(200_000 if slot is slots[-1] else 10_000), 60)
     assert [slot for slot in slots if (await store.read(slot))[1]] == slots[91:100]
 
 
@@ -154,7 +154,7 @@ async def test_the_bound_holds_for_the_memory_really_used():
     tracemalloc.start()
     try:
         for key in range(2000):
-            await store.write(ANA._replace(key=f"{key:040}"), generation, orjson.dumps(["x" * 600]), 60)
+            store.write(ANA._replace(key=f"{key:040}"), generation, orjson.dumps(["x" * 600]), 60)
         used, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -106,7 +106,6 @@ async def test_a_search_for_one_day_gives_the_tasks_due_then(mcp, ana):
 
 
 async def test_rename_previews_and_then_keeps_the_times(mcp, ana, ben):
-    await mcp("tags")
     uid = await ana.add("#job #job/hr #jobs `#job`", at=OLD)
     archived, merged = await ana.add("#Job", state="ARCHIVED"), await ana.add("#work and #job/x")
     his = await ben.add("#job", visibility="PUBLIC")
@@ -117,11 +116,12 @@ async def test_rename_previews_and_then_keeps_the_times(mcp, ana, ben):
         3,
         "#Job",
     )
-    assert await mcp("rename_tag", old="job", new="work", apply=True) == {"affected": 3, "changed": 3, "failed": 0}
+    await ana.add("#job, which the mirror has not heard of")
+    assert await mcp("rename_tag", old="job", new="work", apply=True) == {"affected": 4, "changed": 4, "failed": 0}
     texts = [await ana.text(each) for each in (uid, archived, merged, his)]
     assert texts == ["#work #work/hr #jobs `#job`", "#work", "#work and #work/x", "#job"]
     assert (await ana.memo(uid))["updateTime"] == OLD
-    assert [(tag["name"], tag["count"]) for tag in (await mcp("tags"))["tags"]] == [("work", 2), ("jobs", 1)]
+    assert [(tag["name"], tag["count"]) for tag in (await mcp("tags"))["tags"]] == [("work", 3), ("jobs", 1)]
     assert (await mcp("rename_tag", old="job", new="work", apply=True))["affected"] == 0
 
 

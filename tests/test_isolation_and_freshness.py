@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from service.notebook import identity, reads
+from service.notebook import identity, reads, sources
 from tests.harness.processes import eventually
 from tests.harness.proxy import ALWAYS, Gate, reply
 
@@ -82,7 +82,8 @@ async def test_a_flood_of_unknown_tokens_does_not_hold_up_a_known_one(mcp, proxy
 
 async def test_someone_elses_memo_is_cached_only_briefly(mcp, ana, ben, monkeypatch):
     assert reads.SHARED_SECONDS <= 3
-    monkeypatch.setattr(reads, "SHARED_SECONDS", 0.2)
+    for module in (reads, sources):
+        monkeypatch.setattr(module, "SHARED_SECONDS", 0.2)
     his = await ben.add("for now", visibility="PROTECTED")
     uids = [his, await ana.comment(his, "hers, on his")]
     for uid in uids:

@@ -105,7 +105,7 @@ async def test_an_altered_or_moved_value_is_a_miss(mcp, ana, ben, redis):
 async def test_an_evicted_key_brings_nothing_old_back(stores, redis, kind):
     first, second = stores
     old, _ = await first.read(SLOT)
-    await first.write(SLOT, old, b"old", 60)
+    first.write(SLOT, old, b"old", 60)
     await second.invalidate("ana", ["a"])
     redis.client.delete(*keys(redis, kind))
     await second.invalidate("ana", ["b"])

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from service.memos.client import Request
 from service.memos.models import Json, Memo, Reaction, new_uid
+from service.memos.request import Request
 from service.memos.writer import Writer
 
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator
 
-import aiohttp
 import orjson
 
 from service.memos.client import Client
@@ -38,9 +37,8 @@ async def follow(client: Client, token: str) -> AsyncGenerator[set[str] | None]:
     """
     live, rest = False, b""
     try:
-        async with asyncio.timeout(CONNECT_SECONDS):
-            response = await client.stream("/sse", token)
-        async with response:
+        # It takes no slot in a lane, as it costs Memos nothing while it waits.
+        async with client.wire.stream("/sse", token, CONNECT_SECONDS) as response:
             if response.status != 200 or response.content_type != "text/event-stream":
                 raise FeedError(f"it is answered with HTTP {response.status} and {response.content_type[:40]}")
             while len(rest) < _MAX_LINE:
@@ -56,6 +54,6 @@ async def follow(client: Client, token: str) -> AsyncGenerator[set[str] | None]:
                     yield None if None in events else set().union(*filter(None, events))
     except TimeoutError:
         raise FeedError("it is silent, as when a proxy buffers it") from None
-    except aiohttp.ClientError:
+    except ConnectionError:
         pass
     raise FeedError("the connection broke")

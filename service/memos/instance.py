@@ -8,11 +8,12 @@ from typing import NamedTuple
 import metrics
 from service.errors import GatewayError
 from service.memos import faults
-from service.memos.client import Client, Request
+from service.memos.client import Client
 from service.memos.deadline import Deadline
 from service.memos.faults import NotMemosError, RefusedError
 from service.memos.lanes import Place
 from service.memos.models import MIN_SIZE_LIMIT, Json
+from service.memos.request import Request
 
 TOO_OLD = "is a Memos too old to serve, or not Memos; upgrade it, or check the host and path"
 _PROFILE_SECONDS = 300

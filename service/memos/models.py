@@ -110,6 +110,10 @@ class Memo:
             self._tasks = find_tasks(self.content)
         return self._tasks
 
+    @property
+    def is_parsed(self) -> bool:
+        return self._tasks is not None
+
     def reactions_by(self, user: str, emoji: str) -> list[Reaction]:
         """An emoji is the same with and without its variation selector."""
         bare = emoji.replace("\ufe0f", "")

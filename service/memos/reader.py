@@ -7,13 +7,13 @@ from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 from service.errors import GatewayError, quoted
-from service.memos.client import Request
 from service.memos.deadline import Deadline
 from service.memos.faults import RefusedError, renamed
 from service.memos.filters import Listing
 from service.memos.instance import TOO_OLD, Instance
 from service.memos.lanes import Lane, Place
 from service.memos.models import Attachment, Json, Memo, View
+from service.memos.request import Request
 
 T = TypeVar("T")
 

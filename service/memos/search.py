@@ -66,6 +66,10 @@ class Search:
     def by(self) -> Literal["created", "updated"]:
         return "updated" if self.sort == "updated" else "created"
 
+    @property
+    def order(self) -> Listing:
+        return Listing(None, by=self.by, descending=self.sort != "oldest")
+
     @cached_property
     def clauses(self) -> list[Clause]:
         flags = {"pinned": self.pinned, "tasks": self.open_tasks, "files": self.files}
@@ -94,11 +98,10 @@ class Search:
         return words.holds_all(memo.content, self.terms) and self.admits(memo)
 
     def listings(self, user: str) -> list[Listing]:
-        listing = Listing(
+        listing = replace(
+            self.order,
             creator=None if self.author == ANYONE else self.author or user,
             view=self.view,
-            by=self.by,
-            descending=self.sort != "oldest",
             first=self.first,
             last=self.last,
             visibility=self.visibility,

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from service.errors import GatewayError
-from service.memos.client import Request
 from service.memos.faults import Fate, NotMemosError, RefusedError, TransientError
 from service.memos.lanes import Place
 from service.memos.models import Changes, Json, Memo
 from service.memos.reader import Reader
+from service.memos.request import Request
 from service.text.dates import iso
 
 log = logging.getLogger(__name__)

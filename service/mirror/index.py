@@ -1,7 +1,7 @@
 """The tantivy index of one user's memos. Queries are built, never parsed, so no text is ever syntax."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +12,7 @@ from tantivy import FieldType, Occur, Order, Query
 from service.memos.models import Memo
 from service.memos.search import Search, labels
 from service.mirror import analysis, heap, when
+from service.mirror.vocabulary import Vocabulary
 
 _FEW = 200
 _MAX_CANDIDATES = 200
@@ -101,8 +102,8 @@ class Index:
         self._index.register_tokenizer("words", analysis.ANALYZER)
         self._searcher = self._index.searcher()
         self._only: Query | None = None
-        self._vocabulary: list[str] = []
-        """Every token, some perhaps gone, each between line breaks. It is read from the index when first needed."""
+        self._vocabulary: list[Vocabulary] = []
+        """One, from when it is first needed. Views share the list."""
 
     def within(self, only: Query) -> Self:
         """The index as it is now, as if it held only those memos."""
@@ -119,7 +120,7 @@ class Index:
             self._vocabulary.clear()
         elif self._vocabulary:
             tokens = {token for document in added for token in analysis.tokens(document.text)}
-            self._vocabulary[0] += "".join(f"{token}\n" for token in tokens if not self.frequency(token))
+            self._vocabulary[0].add(token for token in tokens if not self.frequency(token))
         writer = self._index.writer(_WRITER_BYTES, 1)
         if removed:
             writer.delete_documents_by_query(numbered(removed))
@@ -156,17 +157,17 @@ class Index:
         """How many memos hold the token. Quick, but it may still count some that are gone."""
         return self._searcher.doc_freq(field, token)
 
-    def having(self, part: str, limit: int, least: int = 0) -> list[str]:
-        """The commonest tokens of at least that length that hold `part`, where a line break is a token's edge."""
+    def starting_with(self, start: str) -> Iterator[str]:
+        return (token for token, _ in self._searcher.terms_with_prefix("text", start))
+
+    def vocabulary(self) -> Vocabulary:
         if not self._vocabulary:
-            tokens = (token for token, _ in self._searcher.terms_with_prefix("text", ""))
-            self._vocabulary.append("\n".join(("", *tokens, "")))
-        text, at, found = self._vocabulary[0], -1, set[str]()
-        while len(found) < _MAX_CANDIDATES and (at := text.find(part, at + 1)) >= 0:
-            found.add(text[text.rfind("\n", 0, at + 1) + 1 : text.find("\n", at + 1)])
-        likely = sorted(
-            (token for token in found if len(token) >= least), key=lambda token: (-self.frequency(token), token)
-        )
+            self._vocabulary.append(Vocabulary(self.starting_with("")))
+        return self._vocabulary[0]
+
+    def commonest(self, tokens: Iterable[str], limit: int) -> list[str]:
+        """Of the first few hundred of these, those that most memos have."""
+        likely = sorted(set(islice(tokens, _MAX_CANDIDATES)), key=lambda token: (-self.frequency(token), token))
         return list(islice((token for token in likely if self.count(term(token))), limit))
 
     @property

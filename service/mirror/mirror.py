@@ -96,8 +96,15 @@ class Mirror:
             return asked < self.due + (self.due - self.listed_at)
         return self._around.feed_live_since(self.reader.user) is None and asked <= self.due
 
-    async def poll(self) -> None:
-        """Read the change log. Call under `lock`; raises StoreDownError."""
+    def is_settled(self, generation: bytes | None) -> bool:
+        """Whether all up to that generation is fetched and indexed, and nothing is being changed."""
+        waiting = self.lock.locked() or self._announced or self.records.unindexed or self.lacks_comments
+        return generation == self._generation and not waiting
+
+    async def poll(self, generation: bytes | None = None) -> None:
+        """Read the change log, unless it is read up to that generation. Call under `lock`; raises StoreDownError."""
+        if generation == self._generation:
+            return
         self._generation, names = await self._around.cache.store.changes(self.reader.user, self._generation)
         for name in names - {EVERYTHING}:
             if parent := self.records.parents.get(name):
@@ -201,6 +208,7 @@ class Mirror:
                 self.records.remove(uid)
             self._around.make_room(self)
             await self._index()
+            await self._around.threads.run(self.records.index.vocabulary)  # or the first search would wait for it
             self._gaps_listed, self.listed_at, self._cost = gaps, began, time.monotonic() - began
         self.commenting()
 

@@ -78,7 +78,7 @@ class Mirrors:
         mirror.tokens[reader.token], mirror.reader, mirror.used = True, reader, time.monotonic()
         return mirror
 
-    async def memo(self, reader: Reader, uid: str) -> Answer[Memo] | None:
+    async def memo(self, reader: Reader, generation: bytes | None, uid: str) -> Answer[Memo] | None:
         """One of the caller's memos, if the mirror has it at once. Memos answers as fast as waiting would."""
         asked = time.monotonic()
         if (mirror := await self._of(reader)) is None:
@@ -88,22 +88,31 @@ class Mirrors:
             return None
         with suppress(StoreDownError):
             async with mirror.lock:
-                await mirror.poll()
+                await mirror.poll(generation)
                 if mirror.is_listed(asked) and (memo := mirror.current(uid)):
                     return Answer(memo, mirror.due - time.monotonic())
         return None
 
     async def ask(
-        self, reader: Reader, question: Callable[[Records, bool], T], *, comments: bool = False, slow: bool = False
+        self,
+        reader: Reader,
+        generation: bytes | None,
+        question: Callable[[Records, bool], T],
+        *,
+        comments: bool = False,
+        slow: bool = False,
     ) -> Answer[T] | None:
         """What `question` makes of the caller's current records and of whether they lack comments.
 
-        None if there is no mirror in time. A `slow` question may read every memo's text.
+        None if there is no mirror in time. `generation` is the caller's, as read in this call.
+        A `slow` question may read every memo's text.
         """
         asked = time.monotonic()
         until = asked + min(WAIT_SECONDS, reader.deadline.left / 4)
         try:
             while mirror := await self._of(reader):
+                if mirror.is_listed(asked) and mirror.is_settled(generation) and not (slow and _is_large(mirror)):
+                    return Answer(question(mirror.records, False), mirror.due - time.monotonic())
                 # In a task of its own, since indexing must not be left half done by a caller who gives up.
                 work = partial(self._answer, mirror, reader, question, asked, until if comments else 0, slow)
                 outcome: Answer[T] | asyncio.Task[None] | None = await self._work.run(object(), work)
@@ -140,7 +149,7 @@ class Mirrors:
             if commenting and len(mirror.unread) <= _FEW_UNREAD and time.monotonic() < comments_until:
                 return commenting
             records, lacking = mirror.records, mirror.lacks_comments
-            if slow and len(records.memos) > _MANY_MEMOS:
+            if slow and _is_large(mirror):
                 value = await self._searchers.run(lambda: question(records, lacking))
             else:
                 value = question(records, lacking)
@@ -178,6 +187,10 @@ class Mirrors:
         self._keeper.cancel()
         await self._work.abandon()
         await asyncio.wait([self._keeper, *(task for mirror in self._all() for task in mirror.close())])
+
+
+def _is_large(mirror: Mirror) -> bool:
+    return len(mirror.records.memos) > _MANY_MEMOS
 
 
 async def _same_account(known: Reader, new: Reader) -> bool:

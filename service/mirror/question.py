@@ -77,7 +77,7 @@ def _word(typed: str, tokens: list[str], index: Index) -> Word:
     if len(tokens) == 1:
         word.forms += [Form((kin,), _KIN_WEIGHT) for kin in sorted(language.kin(tokens[0])) if index.frequency(kin)]
         if len(typed) >= _MIN_PREFIX and typed.isalpha():
-            longer = index.having(f"\n{analysis.unaccented(typed)}", 4)
+            longer = index.commonest(index.starting_with(analysis.unaccented(typed)), 4)
             word.near = [Form((token,), _LONGER_WEIGHT) for token in longer if token != tokens[0]]
     return word
 
@@ -123,7 +123,8 @@ def _add_compounds(word: Word, index: Index) -> None:
     """Zahnarzt for Arzt, NullPointerException for exception, back-up for backup."""
     stem, *more = word.forms[0].tokens
     if word.typed.isalpha() and len(stem) >= _MIN_ENDING and not more:
-        compounds = index.having(f"{stem}\n", 8, least=len(stem) + _MIN_ENDING)
+        longer = (token for token in index.vocabulary().ending_in(stem) if len(token) >= len(stem) + _MIN_ENDING)
+        compounds = index.commonest(longer, 8)
         word.near += [Form((token,), _LONGER_WEIGHT) for token in compounds]
         word.near += [
             Form(tokens, _LONGER_WEIGHT) for tokens in spelling.rejoined(word.typed, index) if len(tokens) > 1

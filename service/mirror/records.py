@@ -5,12 +5,12 @@ import itertools
 import sys
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 from typing import get_args
 
 from service.memos.models import Memo, State
 from service.memos.search import Search
 from service.mirror.index import Document, Index, admitted
+from service.text import tags
 
 # Measured: a mirror's fixed cost, and a memo's beyond its text, which is held once as it is and once in the index.
 _BASE_BYTES = 60_000
@@ -27,8 +27,8 @@ class Records:
         self.index = Index()
         self.bytes = _BASE_BYTES
         """An estimate."""
-        self.tag_sets: Counter[tuple[str, ...]] = Counter()
-        """How many memos, archived ones aside, have each set of tags."""
+        self.tag_uses: Counter[tags.Use] = Counter()
+        """Archived memos aside."""
         self.numbers: dict[str, int] = {}
         self.memos: dict[int, Memo] = {}
         self.comments: dict[str, list[Memo]] = {}
@@ -81,9 +81,10 @@ class Records:
         self.bytes += sign * _weight(memo)
         self.unindexed.add(self.numbers[memo.uid])
         if memo.state == "NORMAL":
-            self.tag_sets[memo.tags] += sign
-            if not self.tag_sets[memo.tags]:
-                del self.tag_sets[memo.tags]
+            for use in tags.uses(memo.tags):
+                self.tag_uses[use] += sign
+                if not self.tag_uses[use]:
+                    del self.tag_uses[use]
         for comment in memo.comments:
             if sign > 0:
                 self.parents[comment] = memo.uid
@@ -103,4 +104,11 @@ class Records:
         removed = [number for number in numbers if number < self._indexed_below]
         self._indexed_below = max(self._indexed_below, numbers[-1] + 1)
         added = [Document(number, memo, self.text(memo)) for number in numbers if (memo := self.memos.get(number))]
-        return partial(self.index.write, removed, added)
+
+        def work() -> None:
+            self.index.write(removed, added)
+            for document in added:
+                if document.memo.has_open_tasks:
+                    document.memo.tasks  # noqa: B018 - parsed now, so that no call has to parse them all
+
+        return work

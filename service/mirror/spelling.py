@@ -69,14 +69,14 @@ def nearest(typed: str, records: Records, *, widely: bool) -> list[str]:
     word, tokens = analysis.unaccented(typed), analysis.tokens(typed)
     if len(tokens) > 1 or len(word) < _MIN_PART or not word.isalnum():
         return []
-    stems = []
+    index, stems = records.index, []
     # A number that is nearly right is wrong, and short words are all one typo from each other.
     if word.isalpha() and _MIN_TYPO + (not widely) <= len(word) <= _MAX_TYPO:
         stems += _one_typo_away(word, records)
     if widely or (word.isalpha() and len(word) > _MIN_PART):
-        stems += records.index.having(f"\n{word}", _SAMPLE if widely else _MOST)
+        stems += index.commonest(index.starting_with(word), _SAMPLE if widely else _MOST)
     if widely:
-        stems += records.index.having(tokens[0], _SAMPLE)
+        stems += index.commonest(index.vocabulary().holding(tokens[0]), _SAMPLE)
     if widely and not stems and word.isalpha() and len(tokens[0]) >= _MIN_TWO_TYPOS:
         stems += _two_typos_away(tokens[0], records)
     return list(dict.fromkeys(stems))

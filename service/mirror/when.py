@@ -4,11 +4,10 @@ import re
 from datetime import date
 from functools import lru_cache
 
-from service.text.dates import MONTHS, iso
+from service.text.dates import DAY, MONTHS, iso, place_of
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
-_DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
-_WORDED = re.compile(rf"\b(?:{_DAY} (?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? (\d{{4}})\b)?")
+_WORDED = re.compile(rf"\b(?:{DAY} (?:of )?)?({_MONTH})\b\.?(?: {DAY}\b)?(?:,? (\d{{4}})\b)?")
 _NUMERIC = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-/年](\d{1,2})(?:[-/月](\d{1,2}))?)?(?!\d)")
 
 
@@ -37,6 +36,6 @@ def named_in(question: str) -> set[str]:
     found = {token for year, month, day in _NUMERIC.findall(text) for token in _tokens(year, month, day)}
     for before, name, after, year in _WORDED.findall(text):
         if name != "may" or before or after or year or "in may" in text:
-            month = [full.startswith(name) for full in MONTHS].index(True) + 1
+            month = place_of(name, MONTHS) + 1
             found.update(_tokens(year, str(month), before or after))
     return found

@@ -59,8 +59,8 @@ class Notebook:
     def rest(self) -> Rest:
         return Rest(self._gate, self.reads)
 
-    async def rename_tag(self, old: str, new: str, apply: bool) -> Renaming:
-        return await rename_tag(self._gate, self.writes, old, new, apply, self._progress)
+    async def rename_tag(self, old: str, new: str) -> Renaming:
+        return await rename_tag(self._gate, self.writes, old, new, self._progress)
 
     def now(self) -> datetime:
         return datetime.now(self.zone)

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import date
@@ -16,7 +15,6 @@ from service.errors import GatewayError, quoted
 from service.memos.filters import has_constant
 from service.memos.models import Attachment, Memo, View
 from service.memos.search import ANYONE, Search
-from service.memos.writer import not_found
 from service.mirror.mirrors import Mirrors
 from service.notebook import agenda, files
 from service.notebook.agenda import Item
@@ -29,7 +27,7 @@ from service.notebook.sources import SHARED_SECONDS, Sources
 from service.text.compose import size
 from service.text.tags import TagCount, tally
 
-_FORMAT = 3
+_FORMAT = 4
 """Part of every key: raise it when the shape of a cached value changes."""
 FULL_BYTES = 48 * 1024
 """For the whole texts in one reply."""
@@ -44,12 +42,6 @@ class PageAsked(NamedTuple):
     due_on: date | None
 
 
-class Tags(NamedTuple):
-    counts: list[TagCount]
-    stopped_at: int | None
-    """The creation time that the count had reached when it ran out of time."""
-
-
 class Reads:
     def __init__(self, gate: Gate, mirrors: Mirrors, caller: Caller, revisions: Revisions) -> None:
         self._gate = gate
@@ -58,37 +50,29 @@ class Reads:
         self._caller = caller
         self._revisions = revisions
 
-    @property
-    def _sources(self) -> Sources:
-        return Sources(self._gate, self._mirrors, self._slot)
-
     def _slot(self, *asked: object) -> Slot:
         """Entries belong to a token and its scope, but are outdated with all of the user's."""
         whose = (_FORMAT, self._reader.instance.client.url, self._caller.key, self._gate.access.scope)
         key = hashlib.blake2b(repr((whose, asked)).encode(), digest_size=20).hexdigest()
         return Slot(self._reader.user, key, self._caller.secret)
 
-    async def cached(self, fill: Callable[[], Awaitable[Filled]], *asked: object) -> bytes:
-        return await self._gate.cache.read(self._slot(*asked), fill)
+    async def cached(self, fill: Callable[[Sources], Awaitable[Filled]], *asked: object) -> bytes:
+        return await self._gate.cache.read(
+            self._slot(*asked), lambda generation: fill(Sources(self._gate, self._mirrors, self._slot, generation))
+        )
 
     async def _briefly(self, fetch: Callable[[], Awaitable[object]], *asked: object) -> Any:
         """As JSON values: what can change without the caller being told."""
 
-        async def fill() -> Filled:
+        async def fill(_: Sources) -> Filled:
             return Filled(orjson.dumps(await fetch()), SHARED_SECONDS)
 
         return orjson.loads(await self.cached(fill, *asked))
 
     async def _memo(self, uid: str) -> Memo:
-        async def fill() -> Filled:
-            if mirrored := await self._mirrors.memo(self._reader, uid):
-                if not self._gate.access.covers(mirrored.value.tags):
-                    raise not_found()
-                return Filled(orjson.dumps(mirrored.value), mirrored.max_age)
-            memo = await self._gate.visible(uid)
-            # Even one's own comment goes out of reach with the memo that it is on.
-            own = memo.creator == self._reader.user and memo.parent is None
-            return Filled(orjson.dumps(memo)) if own else Filled(orjson.dumps(memo), SHARED_SECONDS)
+        async def fill(sources: Sources) -> Filled:
+            memo, max_age = await sources.memo(uid)
+            return Filled(orjson.dumps(memo), max_age)
 
         return Memo.from_cached(orjson.loads(await self.cached(fill, "get", uid)))
 
@@ -132,7 +116,7 @@ class Reads:
     async def file(self, uid: str, name: str | None) -> tuple[Attachment, files.Content]:
         file = file_named(await self._recent(uid), name)
 
-        async def fill() -> Filled:
+        async def fill(_: Sources) -> Filled:
             return Filled((await files.read(self._reader, file)).pack())
 
         return file, files.Content.unpack(await self.cached(fill, "file", file))
@@ -141,11 +125,11 @@ class Reads:
         """A page as `render` writes it. `style` names all else that the rendering depends on."""
         search, day = asked.search, asked.due_on
 
-        async def fill() -> Filled:
+        async def fill(sources: Sources) -> Filled:
             if search.view and has_constant(search.view.filter):
                 problem = "has a bare true or false, for which Memos gives wrong rows. Edit it in Memos."
                 raise GatewayError("invalid", f"The filter of the view {quoted(search.view.title)} {problem}")
-            found, max_age = await self._sources.page(search, asked.size, asked.cursor)
+            found, max_age = await sources.page(search, asked.size, asked.cursor)
             if (
                 not found.hits
                 and search.author
@@ -156,7 +140,7 @@ class Reads:
             if asked.full:
                 found.hits = await self.in_full(found.hits)
             if day:
-                (memos, found.due_stopped_at), due_age = await self._sources.every(
+                (memos, found.due_stopped_at), due_age = await sources.every(
                     Search((str(day.year),), search.all_tags, search.any_tags, search.no_tags, open_tasks=True)
                 )
                 items = await _items([memo for memo in memos if agenda.may_be_due(memo, day)], done=False)
@@ -170,32 +154,35 @@ class Reads:
     ) -> bytes:
         """The tasks in the memos that match, as `render` writes them. `style` names the search and all else."""
 
-        async def fill() -> Filled:
-            (memos, stopped_at), max_age = await self._sources.every(replace(search, terms=("[x]",) if done else ()))
+        async def fill(sources: Sources) -> Filled:
+            # In a task that goes on over lines, markup may stand between a phrase's words.
+            terms = (*" ".join(search.terms).split(), *(["[x]"] if done else []))
+            (memos, stopped_at), max_age = await sources.every(replace(search, terms=terms))
             return Filled(render(await _items(memos, done), stopped_at), max_age)
 
         return await self.cached(fill, "tasks", style)
 
+    async def every(self, search: Search, render: Callable[[list[Memo], int | None], bytes], style: str) -> bytes:
+        """What `render` makes of every match, and of the time that a scan had reached if it ran out of time."""
+
+        async def fill(sources: Sources) -> Filled:
+            found, max_age = await sources.every(search)
+            return Filled(render(*found), max_age)
+
+        return await self.cached(fill, "every", search, style)
+
     async def memos(self, search: Search) -> tuple[list[Memo], int | None]:
-        """Every match; and the time that a scan had reached, if it ran out of time."""
-
-        async def fill() -> Filled:
-            found, max_age = await self._sources.every(search)
-            return Filled(orjson.dumps(found), max_age)
-
-        memos, stopped_at = orjson.loads(await self.cached(fill, "memos", search))
+        memos, stopped_at = orjson.loads(await self.every(search, lambda *found: orjson.dumps(found), "memos"))
         return list(map(Memo.from_cached, memos)), stopped_at
 
-    async def tags(self) -> Tags:
-        """Every tag on the caller's memos, archived ones aside."""
+    async def tags(self, render: Callable[[list[TagCount], int | None], bytes], style: str) -> bytes:
+        """Likewise, of every tag on the caller's memos, archived ones aside."""
 
-        async def fill() -> Filled:
-            (tag_sets, stopped_at), max_age = await self._sources.tag_sets()
-            in_scope = Counter({names: count for names, count in tag_sets.items() if self._gate.access.covers(names)})
-            return Filled(orjson.dumps((tally(in_scope), stopped_at), default=tuple), max_age)
+        async def fill(sources: Sources) -> Filled:
+            (used, stopped_at), max_age = await sources.tag_uses()
+            return Filled(render(tally(used), stopped_at), max_age)
 
-        counts, stopped_at = orjson.loads(await self.cached(fill, "tags"))
-        return Tags(list(map(TagCount._make, counts)), stopped_at)
+        return await self.cached(fill, "tags", style)
 
     async def views(self) -> list[View]:
         """None under a tag scope: their titles and filters tell of what is outside it."""
@@ -214,7 +201,7 @@ class Reads:
         """Memos' version, and its size limit."""
         instance, deadline = self._reader.instance, self._reader.deadline
 
-        async def fill() -> Filled:
+        async def fill(_: Sources) -> Filled:
             facts = (await instance.profile(deadline)).version, await instance.size_limit(self._reader.token, deadline)
             return Filled(orjson.dumps(facts))
 
@@ -223,6 +210,6 @@ class Reads:
 
 
 async def _items(memos: list[Memo], done: bool) -> list[Item]:
-    if len(memos) <= _PARSED_AT_ONCE:
+    if sum(not memo.is_parsed for memo in memos) <= _PARSED_AT_ONCE:
         return agenda.items(memos, done)
     return await asyncio.to_thread(agenda.items, memos, done)

@@ -7,14 +7,14 @@ import orjson
 
 from cache import EVERYTHING, Filled
 from service.errors import GatewayError
-from service.memos.client import Request
 from service.memos.faults import RefusedError
 from service.memos.filters import has_constant
 from service.memos.lanes import Place
 from service.memos.models import UID, Json
+from service.memos.request import Request
 from service.notebook.gate import Gate
 from service.notebook.reads import Reads
-from service.notebook.sources import SHARED_SECONDS
+from service.notebook.sources import SHARED_SECONDS, Sources
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Rest:
         if call.method != "GET":
             return orjson.dumps(await self._write(call))
 
-        async def fill() -> Filled:
+        async def fill(_: Sources) -> Filled:
             try:
                 return Filled(orjson.dumps(await self._get(call)), SHARED_SECONDS)
             finally:

@@ -1,7 +1,8 @@
 """One page of a search: ranked or in date order from the mirror, or in date order from a scan of Memos."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -9,7 +10,7 @@ import orjson
 
 from service.memos.models import Memo
 from service.memos.reader import Reader
-from service.memos.scan import OutOfTimeError, Position, position, scan
+from service.memos.scan import OutOfTimeError, Position, follows, position, scan
 from service.memos.search import Search
 from service.mirror import ordered, question
 from service.mirror.passages import Passages
@@ -71,7 +72,7 @@ def _in_date_order(search: Search, memos: list[Memo], size: int) -> Found:
     found = Found([Hit(memo, excerpt(memo.content, search.terms)) for memo in memos[:size]])
     found.unranked = search.sort == "relevance"
     if len(memos) > size:
-        found.next_token = page_tokens.write(search, position(search.listings("")[0], memos[size - 1]))
+        found.next_token = page_tokens.write(search, position(search.order, memos[size - 1]))
     return found
 
 
@@ -93,24 +94,27 @@ async def scanned(reader: Reader, search: Search, size: int, after: Position | N
     return _in_date_order(search, memos, size)
 
 
-async def all_matching(reader: Reader, search: Search) -> tuple[list[Memo], int | None]:
-    """Every match, by a scan; and the time that it had reached, if it ran out of time."""
-    memos, reached = [], None
+async def scan_all(reader: Reader, search: Search, take: Callable[[Memo], object]) -> int | None:
+    """Gives `take` every match. Returns the time that the scan had reached, if it ran out of time."""
+    reached = None
     try:
         async for memo in scan(reader, search.listings(reader.user)):
             reached = getattr(memo, search.by)
             if search.matches(memo):
-                memos.append(memo)
+                take(memo)
     except OutOfTimeError:
-        return memos, reached
-    return memos, None
+        return reached
+    return None
 
 
 def listed(records: Records, search: Search, size: int, after: Position | None) -> Found:
-    found = _in_date_order(search, list(islice(ordered.matching(records, search, after, size + 2), size + 1)), size)
-    found.total = len(found.hits) if not (after or found.next_token) else ordered.count(records, search)
+    every, order = ordered.every(records, search) if search.terms else None, search.order
+    matches = ordered.gradually(records, search, after[0] if after else None, size + 3) if every is None else every
+    rest = (memo for memo in matches if after is None or follows(order, position(order, memo), after))
+    found = _in_date_order(search, list(islice(rest, size + 1)), size)
+    found.total = ordered.count(records, search) if every is None else len(every)
     if "ARCHIVED" not in search.states:
-        found.archived = ordered.count(records, search, archived=True)
+        found.archived = ordered.count(records, replace(search, states=("ARCHIVED",)))
     return found
 
 

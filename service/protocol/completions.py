@@ -2,6 +2,8 @@
 
 from typing import get_args
 
+import orjson
+
 from service.caller import Caller
 from service.memos.models import Visibility
 from service.notebook.notebook import Notebooks
@@ -15,11 +17,15 @@ _CHOICES = {
 }
 
 
+def _names(counts: list[tags.TagCount], _stopped_at: int | None) -> bytes:
+    return orjson.dumps([tag.name for tag in counts])
+
+
 async def suggest(notebooks: Notebooks, caller: Caller, argument: str, typed: str) -> list[str]:
     if argument != "tags":
         start = typed.strip().lower().replace(" ", "_")
         return [choice for choice in _CHOICES.get(argument, ()) if choice.lower().startswith(start)]
     before, comma, last = typed.rpartition(",")
     start = tags.key(last.strip().lstrip("#"))
-    counts, _ = await notebooks.use(caller, lambda notebook: notebook.reads.tags())
-    return [f"{before}{comma}{tag.name}" for tag in counts if tag.key.startswith(start)]
+    names = await notebooks.use(caller, lambda notebook: notebook.reads.tags(_names, "names"))
+    return [f"{before}{comma}{name}" for name in orjson.loads(names) if tags.key(name).startswith(start)]

@@ -53,18 +53,18 @@ def _period(unit: str, today: date, offset: int = 0) -> Days:
     return date(today.year + offset, 1, 1), date(today.year + offset, 12, 31)
 
 
-def _position(name: str, names: tuple[str, ...]) -> int:
+def place_of(name: str, names: tuple[str, ...]) -> int:
     """Where a name, or its first three or more letters, stands in `names`."""
     return [full.startswith(name) for full in names].index(True)
 
 
 def _calendar(year: str, month: str | None = None, day: str | None = None) -> Days:
-    number = 1 if month is None else int(month) if month.isdigit() else _position(month, MONTHS) + 1
+    number = 1 if month is None else int(month) if month.isdigit() else place_of(month, MONTHS) + 1
     return _period("day" if day else "month" if month else "year", date(int(year), number, int(day or 1)))
 
 
 def _weekday(which: str, name: str, today: date) -> Days:
-    ahead = _position(name, WEEKDAYS) - today.weekday()
+    ahead = place_of(name, WEEKDAYS) - today.weekday()
     if step := _STEPS[which]:
         ahead = step * ((step * ahead) % 7 or 7)
     return _period("day", today, ahead)
@@ -83,7 +83,7 @@ def _unclear(advice: str) -> Days:
 
 
 def _on_weekday(name: str, days: Days) -> Days:
-    if days[0] != days[1] or days[0].weekday() != _position(name, WEEKDAYS):
+    if days[0] != days[1] or days[0].weekday() != place_of(name, WEEKDAYS):
         raise _UnclearError("the weekday and the date do not agree.")
     return days
 
@@ -106,7 +106,7 @@ def _stretch(today: date, unit: str, count: int) -> Days:
 _STEP = f"({'|'.join(_STEPS)})"
 _UNIT = "(day|week|month|year)s?"
 _COUNT = rf"(\d{{1,6}}|a|{'|'.join(_NUMBERS)})"
-_DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
+DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
 _MONTH = f"((?:{'|'.join(name[:3] for name in MONTHS)})[a-z]*)"
 _WEEKDAY = f"((?:{'|'.join(name[:3] for name in WEEKDAYS)})[a-z]*)"
 _RULES: dict[str, Callable[..., Days]] = {
@@ -124,11 +124,11 @@ _RULES: dict[str, Callable[..., Days]] = {
     f"past {_UNIT}": lambda today, unit: _stretch(today, unit, -1),
     r"(\d{4}) ?w(\d{1,2})": lambda _, year, week: _period("week", date.fromisocalendar(int(year), int(week), 1)),
     r"(\d{1,2}) (\d{1,2}) (\d{4})": lambda _, a, b, year: _day_and_month(a, b, year),
-    rf"{_MONTH}(?: {_DAY})? (\d{{4}})": lambda _, month, day, year: _calendar(year, month, day),
-    rf"{_DAY} (?:of )?{_MONTH} (\d{{4}})": lambda _, day, month, year: _calendar(year, month, day),
+    rf"{_MONTH}(?: {DAY})? (\d{{4}})": lambda _, month, day, year: _calendar(year, month, day),
+    rf"{DAY} (?:of )?{_MONTH} (\d{{4}})": lambda _, day, month, year: _calendar(year, month, day),
     rf"{_WEEKDAY} (.*\d{{4}}.*)": lambda today, name, rest: _on_weekday(name, _days(rest, today)),
     _WEEKDAY: lambda _, name: _unclear(f"say last_{name}, this_{name} or next_{name}."),
-    f"(?:{_DAY} )?{_MONTH}(?: {_DAY})?": lambda *_: _unclear("it has no year. Write it as year-month-day."),
+    f"(?:{DAY} )?{_MONTH}(?: {DAY})?": lambda *_: _unclear("it has no year. Write it as year-month-day."),
     r"\d{1,2} \d{1,2}(?: \d\d)?": lambda _: _unclear("write it as year-month-day, with the year in full."),
 }
 _FORMS = [(re.compile(pattern), read) for pattern, read in _RULES.items()]

@@ -58,14 +58,22 @@ def _best_stretch(hits: list[Hit], room: int) -> tuple[int, int, float]:
     return best
 
 
+def _lined(content: str) -> str:
+    """In NFC, without empty lines, and with single spaces. A line that is printable has no other white space."""
+    lines = unicodedata.normalize("NFC", content).splitlines()
+    tidy = [line.strip() if line.isprintable() and "  " not in line else " ".join(line.split()) for line in lines]
+    return "\n".join(filter(None, tidy))
+
+
 def best(content: str, find: Finder | None, length: int = LENGTH, *, weigh: bool = False) -> tuple[str, float]:
     """At most `length` characters on one line: the passage with the most matches, or else the opening.
 
     Its weight comes too, which for a text that fits whole is worked out only if asked for with `weigh`.
     """
     room = length - 2  # leaves space for an ellipsis at each end
-    lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", content).splitlines())
-    lined = "\n".join(filter(None, lines))
+    lined = "" if find else _lined(content[: length * 3 // 2])
+    if len(lined) <= length + 1:  # with a search, or where that was mostly white space, it takes the whole text
+        lined = _lined(content)
     text = lined.replace("\n", " ")
     hits = _hits(text, find) if find and (weigh or len(text) > length) else []
     first, last, weight = _best_stretch(hits, room) if hits else (0, 0, 0)

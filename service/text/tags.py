@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import ItemsView, Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from service.errors import quoted
 from service.text.words import fold
 
 MAX_LENGTH = 100
+Use = tuple[str, str]
+"""A tag's key, and a spelling of it."""
 
 
 class TagCount(NamedTuple):
@@ -76,24 +79,32 @@ def lineage(name: str) -> Iterator[str]:
         name = parent(name)
 
 
+@lru_cache(maxsize=4096)
+def _spelt(name: str) -> tuple[Use, ...]:
+    return tuple((key(above), above) for above in lineage(name))
+
+
+def uses(names: Iterable[str]) -> ItemsView[str, str]:
+    """Each tag that a memo with these tags is at or under, once."""
+    return dict(chain.from_iterable(map(_spelt, names))).items()
+
+
 def keys_with_ancestors(names: Iterable[str]) -> set[str]:
-    return {above for name in names for above in lineage(key(name))}
+    return {tag for name in names for tag, _ in _spelt(name)}
 
 
-def tally(tag_sets: Counter[tuple[str, ...]]) -> list[TagCount]:
-    """How many memos are at or under each tag, most first, from how many have each set of tags.
+def tally(used: Counter[Use]) -> list[TagCount]:
+    """How many memos are at or under each tag, most first.
 
     Spellings that differ only in case count as one tag, shown in the spelling most used.
     """
     counts: Counter[str] = Counter()
-    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for names, memos in tag_sets.items():
-        spelt = {key(above): above for name in names for above in lineage(name)}
-        for tag, name in spelt.items():
-            counts[tag] += memos
-            spellings[tag][name] += memos
+    spellings = {}
+    for (tag, name), memos in sorted(used.items(), key=lambda item: item[::-1]):
+        counts[tag] += memos
+        spellings[tag] = name
     parents = {parent(tag) for tag in counts}
     return [
-        TagCount(tag, max(spellings[tag].items(), key=lambda item: item[::-1])[0], memos, tag in parents)
+        TagCount(tag, spellings[tag], memos, tag in parents)
         for tag, memos in sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     ]

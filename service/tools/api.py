@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from http import HTTPStatus
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from service.errors import GatewayError
 from service.memos.models import Json
@@ -12,6 +12,9 @@ from service.notebook.notebook import Notebook
 from service.notebook.rest import RestCall
 from service.tools.api_table import OPERATIONS, Operation
 from service.tools.tool import Blocks, Reply, Tool
+
+if TYPE_CHECKING:
+    from jsonschema import Draft202012Validator
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _SEGMENT = re.compile(r"(?!\.+$)[\w.@-]+", re.ASCII)
@@ -32,6 +35,12 @@ class _Parameters:
         if names or body:
             self._schema["required"] = [*names, *body]
 
+    @cached_property
+    def validator(self) -> "Draft202012Validator":
+        from jsonschema import Draft202012Validator  # slow to load
+
+        return Draft202012Validator(self._schema)
+
     def flat_schema(self) -> Json:
         return self._schema
 
@@ -39,10 +48,9 @@ class _Parameters:
         return dict(given or {})
 
 
-def _mistake(schema: Json, arguments: Json) -> str | None:
-    from jsonschema import Draft202012Validator  # slow to load
-
-    for error in Draft202012Validator(schema).iter_errors(arguments):
+def _mistake(parameters: _Parameters, arguments: Json) -> str | None:
+    schema = parameters.flat_schema()
+    for error in parameters.validator.iter_errors(arguments):
         place = [str(step) for step in error.absolute_path]
         given: Any = error.instance
         wanted: Any = error.validator_value
@@ -72,9 +80,9 @@ def _failure(text: str) -> Blocks:
     return Blocks(text.encode(), failure="invalid")
 
 
-async def _run(operation: Operation, schema: Json, notebook: Notebook, arguments: Json) -> Reply:
+async def _run(operation: Operation, parameters: _Parameters, notebook: Notebook, arguments: Json) -> Reply:
     method, template = operation.call.split()
-    if mistake := _mistake(schema, arguments):
+    if mistake := _mistake(parameters, arguments):
         return _failure(mistake)
     if empty := [name for name in _PLACEHOLDER.findall(template) if not arguments[name]]:
         return _failure(f'missing required path parameter "{empty[0]}"')
@@ -101,7 +109,7 @@ def _tool(name: str, operation: Operation) -> Tool[Json]:
         title=name.partition("_")[2].replace("_", " ").capitalize(),
         description=operation.description,
         arguments=parameters,
-        run=partial(_run, operation, parameters.flat_schema()),
+        run=partial(_run, operation, parameters),
         toolset="api",
         read_only=method == "GET",
         destructive=method in ("PATCH", "DELETE"),

@@ -1,7 +1,11 @@
+from functools import partial
 from typing import Annotated
 
+import orjson
 from pydantic import AfterValidator, Field
 
+from service.memos.models import Memo
+from service.notebook import renames
 from service.notebook.notebook import Notebook
 from service.text import tags
 from service.text.tasks import title
@@ -9,6 +13,7 @@ from service.tools.arguments import Arguments
 from service.tools.tool import Reply, Tool
 
 _SHOWN = 20
+_UNFINISHED = "Not all memos were reached. With apply, make the same call again to go on."
 _Tag = Annotated[str, AfterValidator(tags.writable)]
 
 
@@ -18,16 +23,27 @@ class RenameTagArguments(Arguments):
     apply: bool = Field(False, description="Without it, only a preview.")
 
 
+def _preview(args: RenameTagArguments, memos: list[Memo], stopped_at: int | None) -> bytes:
+    affected = [memo for memo in memos if renames.changes(memo, args.old, args.new)]
+    reply = {
+        "affected": len(affected),
+        "changed": 0,
+        "failed": 0,
+        "memos": [{"uid": memo.uid, "title": title(memo.content)} for memo in affected[:_SHOWN]],
+        "note": f"A preview, with at most {_SHOWN} of the memos. Call again with apply=true to rename.",
+    }
+    return orjson.dumps(reply if stopped_at is None else reply | {"incomplete": _UNFINISHED})
+
+
 async def run(notebook: Notebook, args: RenameTagArguments) -> Reply:
-    affected, all_listed, changed, failed = await notebook.rename_tag(args.old, args.new, args.apply)
-    reply: dict[str, object] = {"affected": len(affected), "changed": changed, "failed": len(failed)}
     if not args.apply:
-        reply["memos"] = [{"uid": memo.uid, "title": title(memo.content)} for memo in affected[:_SHOWN]]
-        reply["note"] = f"A preview, with at most {_SHOWN} of the memos. Call again with apply=true to rename."
+        return await notebook.reads.every(renames.tagged(args.old), partial(_preview, args), repr(args))
+    affected, all_listed, changed, failed = await notebook.rename_tag(args.old, args.new)
+    reply: dict[str, object] = {"affected": affected, "changed": changed, "failed": len(failed)}
     if failed:
         reply["failures"] = [{"uid": uid, **error.reply()} for uid, error in list(failed.items())[:_SHOWN]]
-    if not all_listed or (args.apply and changed + len(failed) < len(affected)):
-        reply["incomplete"] = "Not all memos were reached. With apply, make the same call again to go on."
+    if not all_listed or changed + len(failed) < affected:
+        reply["incomplete"] = _UNFINISHED
     return reply
 
 

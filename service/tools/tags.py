@@ -1,5 +1,7 @@
+from functools import partial
 from typing import Annotated
 
+import orjson
 from pydantic import AfterValidator, Field
 
 from service.notebook.notebook import Notebook
@@ -16,8 +18,7 @@ class TagsArguments(Arguments):
     recursive: bool = Field(False, description="List every level, not just one.")
 
 
-async def run(notebook: Notebook, args: TagsArguments) -> Reply:
-    counts, stopped_at = await notebook.reads.tags()
+def _page(notebook: Notebook, args: TagsArguments, counts: list[tags.TagCount], stopped_at: int | None) -> bytes:
     top = tags.key(args.parent)
     if not args.recursive:
         counts = [tag for tag in counts if tags.parent(tag.key) == top]
@@ -28,7 +29,11 @@ async def run(notebook: Notebook, args: TagsArguments) -> Reply:
     }
     if len(counts) > MAX_TAGS:
         reply["incomplete"] = f"These are the {MAX_TAGS:,} most used of {len(counts):,} tags. Narrow them with parent."
-    return reply | render.cut_short(notebook, stopped_at)
+    return orjson.dumps(reply | render.cut_short(notebook, stopped_at))
+
+
+async def run(notebook: Notebook, args: TagsArguments) -> Reply:
+    return await notebook.reads.tags(partial(_page, notebook, args), f"{args.recursive} {notebook.zone} {args.parent}")
 
 
 TOOL = Tool(

@@ -7,6 +7,7 @@ from service.memos.models import Memo
 from service.memos.search import Search
 from service.mirror import analysis
 from service.mirror.records import Records
+from service.mirror.vocabulary import Vocabulary
 from service.notebook.search import ranked
 from service.text import words
 
@@ -49,3 +50,14 @@ def test_any_query_gives_a_sound_page(query, text):
 @given(TEXTS.filter(analysis.tokens))
 def test_a_text_finds_itself_in_full(text):
     assert ("0", False) in [(hit.memo.uid, hit.partial) for hit in search(text, f"zzz {text} zzz", "other").hits]
+
+
+_TOKENS = st.lists(st.text("abé記", min_size=1, max_size=5), max_size=30)
+
+
+@given(_TOKENS, _TOKENS, st.text("abé記", min_size=1, max_size=3))
+def test_a_vocabulary_finds_what_a_plain_look_would(first, later, part):
+    vocabulary = Vocabulary(first)
+    vocabulary.add(later)
+    assert set(vocabulary.ending_in(part)) == {token for token in first + later if token.endswith(part)}
+    assert set(vocabulary.holding(part)) == {token for token in first + later if part in token}
