@@ -1,4 +1,4 @@
-"""Writes files/dashboard.json. In a query, `$ours` stands for the matchers of the chosen jobs and instances."""
+"""Writes files/dashboard.json. In a query, `$ours` stands for the matchers of the chosen replicas."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,7 @@ _SOURCE = {"type": "prometheus", "uid": "${datasource}"}
 _CALLS = "mcp_server_operation_duration_seconds"
 _TOOL = 'mcp_method_name="tools/call"'
 _MEMOS = "memos_gateway_memos_request_duration_seconds"
+_CALLED = "memos_gateway_tool_calls_total"
 _ERRORS = "memos_gateway_tool_errors_total"
 _LOOKUPS = "memos_gateway_cache_lookups_total"
 
@@ -35,9 +36,14 @@ def quantile(share: float, name: str, by: str = "", only: str = "") -> str:
     return f"histogram_quantile({share}, {rate(f'{name}_bucket', f'le, {by}' if by else 'le', only)})"
 
 
-_CALL_RATE = rate(f"{_CALLS}_count", only=_TOOL)
-_FAULT_RATIO = rate(_ERRORS, only='fault!="caller"') + f" / {_CALL_RATE}"
+def overall(query: str) -> str:
+    """Over the whole time shown, as a team may make no call for minutes."""
+    return query.replace("rate(", "increase(").replace("$__rate_interval", "$__range")
+
+
+_FAULT_RATIO = rate(_ERRORS, only='fault!="caller"') + f" / {rate(_CALLED)}"
 _HIT_RATIO = rate(_LOOKUPS, only='result=~"hit|shared"') + f" / {rate(_LOOKUPS)}"
+_UP = ((None, "red"), (1, "green"))
 _PLAIN = ((None, "text"),)
 
 ROWS = {
@@ -47,28 +53,40 @@ ROWS = {
             "Replicas that Prometheus can scrape.",
             "none",
             {"up": "sum(up{$ours}) or vector(0)"},
-            ((None, "red"), (1, "green")),
+            _UP,
         ),
-        Panel("Tool calls", "Tool calls a second.", "reqps", {"calls": _CALL_RATE}, _PLAIN),
+        Panel(
+            "Memos", "Whether every replica reaches Memos.", "bool", {"up": "min(memos_gateway_memos_up{$ours})"}, _UP
+        ),
+        Panel(
+            "Redis", "Whether every replica can use Redis.", "bool", {"up": "min(memos_gateway_redis_up{$ours})"}, _UP
+        ),
+        Panel(
+            "Tool calls",
+            "In the time shown, as are the next three.",
+            "short",
+            {"calls": f"round({overall(rate(_CALLED))})"},
+            _PLAIN,
+        ),
         Panel(
             "Faults",
             "The share of tool calls that fail through no fault of their callers.",
             "percentunit",
-            {"faults": _FAULT_RATIO},
+            {"faults": overall(_FAULT_RATIO)},
             ((None, "green"), (0.01, "orange"), (0.06, "red")),
         ),
         Panel(
             "Latency, p95",
             "Nineteen in twenty tool calls are faster than this.",
             "s",
-            {"p95": quantile(0.95, _CALLS, only=_TOOL)},
+            {"p95": overall(quantile(0.95, _CALLS, only=_TOOL))},
             ((None, "green"), (2, "orange")),
         ),
         Panel(
             "Cache hits",
             "The share of reads that the cache answers. The mirror answers most others.",
             "percentunit",
-            {"hits": _HIT_RATIO},
+            {"hits": overall(_HIT_RATIO)},
             _PLAIN,
         ),
         Panel(
@@ -84,7 +102,7 @@ ROWS = {
             "Calls by tool",
             "Tool calls a second.",
             "reqps",
-            {"{{gen_ai_tool_name}}": rate(f"{_CALLS}_count", "gen_ai_tool_name", _TOOL)},
+            {"{{tool}}": rate(_CALLED, "tool")},
         ),
         Panel(
             "Faults by tool",
@@ -255,7 +273,7 @@ ROWS = {
             "Calls by replica",
             "Tool calls a second.",
             "reqps",
-            {"{{instance}}": rate(f"{_CALLS}_count", "instance", _TOOL)},
+            {"{{instance}}": rate(_CALLED, "instance")},
         ),
         Panel(
             "In flight",
@@ -289,7 +307,7 @@ def _panel(panel: Panel) -> dict[str, object]:
             "refId": letter,
             "datasource": _SOURCE,
             "legendFormat": legend,
-            "expr": query.replace("$ours", 'job=~"$job", instance=~"$instance"'),
+            "expr": query.replace("$ours", 'job=~"$job", instance=~"$instance", namespace=~"$namespace"'),
             **({"instant": True, "range": False} if panel.steps else {}),
         }
         for letter, (legend, query) in zip("ABC", panel.queries.items(), strict=False)
@@ -298,7 +316,7 @@ def _panel(panel: Panel) -> dict[str, object]:
     options: dict[str, object] = {"tooltip": {"mode": "multi", "sort": "desc", "hideZeros": True}}
     if panel.steps:
         steps = [{"value": value, "color": colour} for value, colour in panel.steps]
-        no_calls = {"type": "special", "options": {"match": "null+nan", "result": {"text": "idle", "color": "text"}}}
+        no_calls = {"type": "special", "options": {"match": "null+nan", "result": {"text": "none", "color": "text"}}}
         defaults |= {"thresholds": {"mode": "absolute", "steps": steps}, "mappings": [no_calls]}
         options = {"graphMode": "none", "reduceOptions": {"calcs": ["lastNotNull"]}}
     return {
@@ -323,7 +341,7 @@ def _variable(name: str, series: str, everything: bool) -> dict[str, object]:
         "sort": 1,
         "multi": True,
         "includeAll": everything,
-        "allValue": ".+",
+        "allValue": ".*" if name == "namespace" else ".+",  # outside Kubernetes there is none
         **({"current": {"text": "All", "value": "$__all"}} if everything else {}),
     }
 
@@ -333,7 +351,7 @@ def text() -> str:
     top = 0
     for title, row in ROWS.items():
         panels.append({"type": "row", "title": title, "gridPos": {"x": 0, "y": top, "w": 24, "h": 1}})
-        width, height = (4, 4) if row[0].steps else (8, 8)
+        width, height = (3, 4) if row[0].steps else (8, 8)
         for place, panel in enumerate(row):
             line, left = divmod(place * width, 24)
             panels.append(
@@ -344,7 +362,8 @@ def text() -> str:
         {"type": "datasource", "name": "datasource", "label": "Data source", "query": "prometheus"},
         # "All" jobs would take in other programs' `up` and `process_*`.
         _variable("job", "memos_gateway_build_info", everything=False),
-        _variable("instance", 'memos_gateway_build_info{job=~"$job"}', everything=True),
+        _variable("namespace", 'memos_gateway_build_info{job=~"$job"}', everything=True),
+        _variable("instance", 'memos_gateway_build_info{job=~"$job", namespace=~"$namespace"}', everything=True),
     ]
     dashboard = {
         "uid": "memos-gateway",

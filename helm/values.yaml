@@ -61,10 +61,8 @@ redis:
     pullPolicy: IfNotPresent
   port: 6379
   maxMemoryMb: 64
-  # Memory that is not given here follows from maxMemoryMb.
-  resources:
-    requests:
-      cpu: 20m
+  # What is not given here is a request of 20m CPU, and memory that follows from maxMemoryMb.
+  resources: {}
   podSecurityContext:
     runAsNonRoot: true
     runAsUser: 999
@@ -77,10 +75,9 @@ redis:
   affinity: {}
 
 # Memory that is not given here follows from gateway.mirrorMemoryMb: 192Mi more as the request, and 1Gi more as the
-# limit, which leaves room for four of the largest uploads at once. A replica can use about one core.
-resources:
-  requests:
-    cpu: 250m
+# limit, which leaves room for four of the largest uploads at once.
+# The CPU request is 250m, unless you give one or a limit. A replica can use about one core.
+resources: {}
 
 autoscaling:
   enabled: false
@@ -102,6 +99,7 @@ drainSeconds: 5
 service:
   type: ClusterIP
   port: 3000
+  # nodePort: 30300
   annotations: {}
 clusterDomain: cluster.local
 
@@ -151,7 +149,7 @@ dashboard:
     grafana_dashboard: "1"
   annotations: {}
 
-# With a Secret that holds a Memos token, `helm test` also calls a read-only tool.
+# With a Secret that holds a Memos token, `helm test` calls a read-only tool with that, and not a made-up one.
 test:
   existingSecret: ""
   existingSecretKey: token

@@ -28,6 +28,7 @@ HTTP_SECONDS = Histogram(
     ["http_request_method", "http_route", "http_response_status_code"],
     buckets=_SECONDS,
 )
+TOOL_CALLS = Counter("memos_gateway_tool_calls", "Tool calls that have ended, well or not.", ["tool"])
 TOOL_ERRORS = Counter(
     "memos_gateway_tool_errors",
     "Failed tool calls, by error code and by whose fault it was.",
@@ -35,6 +36,7 @@ TOOL_ERRORS = Counter(
 )
 IN_FLIGHT = Gauge("memos_gateway_requests_in_flight", "MCP requests being answered.")
 SSE_SESSIONS = Gauge("memos_gateway_sse_sessions", "Open sessions of the legacy SSE transport.")
+MEMOS_UP = Gauge("memos_gateway_memos_up", "Whether Memos answered when last asked, as each scrape does.")
 MEMOS_SECONDS = Histogram(
     "memos_gateway_memos_request_duration_seconds",
     "Time of one request to Memos, by HTTP status, or 'error' or 'timeout' without one.",

@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from types import TracebackType
@@ -11,14 +11,27 @@ import orjson
 
 REQUEST_ID: ContextVar[str | None] = ContextVar("request_id", default=None)
 TOOL: ContextVar[str | None] = ContextVar("tool", default=None)
+_FIELDS = (
+    "content",
+    "visibility",
+    "state",
+    "pinned",
+    "createTime",
+    "updateTime",
+    "location",
+    "attachments",
+    "relations",
+)
+_VALUES = ("PRIVATE", "PROTECTED", "PUBLIC", "NORMAL", "ARCHIVED")
 _audit = logging.getLogger("service.audit")
 
 
-def audit(user: str, memos: Collection[str | None], outcome: str) -> None:
-    """A line for each memo that a write was sent for."""
-    tool = TOOL.get()
+def audit(user: str, memos: Collection[str | None], sent: Mapping[str, object], outcome: str) -> None:
+    """A line for each memo that a write was sent for. Of the fields `sent`, it shows only known names and values."""
+    tool, names = TOOL.get(), [name for name in _FIELDS if name in sent]
+    what = {name: sent[name] for name in ("visibility", "state") if sent.get(name) in _VALUES} | {"fields": names}
     for memo in memos:
-        fields = {"audit": True, "user": user, "tool": tool, "memo": memo, "outcome": outcome}
+        fields = {"audit": True, "user": user, "tool": tool, "memo": memo, **what, "outcome": outcome}
         _audit.info("write", extra={"fields": fields})
 
 

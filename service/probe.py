@@ -7,6 +7,7 @@ import orjson
 
 from service import NAME, __version__
 from service.check import say
+from service.memos.wire import connect_problem
 
 _REVISION = "2025-11-25"
 _ADVICE = "Run `memos-gateway check` with the server's settings, or read its log."
@@ -22,7 +23,7 @@ async def _json(response: aiohttp.ClientResponse) -> Any:
     return orjson.loads(await response.read())
 
 
-async def _speak(http: aiohttp.ClientSession, site: str, token: str | None) -> None:
+async def _speak(http: aiohttp.ClientSession, site: str, token: str | None) -> bool:
     # The handshake and the lists take any token.
     headers = {
         "Authorization": f"Bearer {token or 'probe'}",
@@ -37,16 +38,19 @@ async def _speak(http: aiohttp.ClientSession, site: str, token: str | None) -> N
 
     client = {"name": f"{NAME} probe", "version": __version__}
     server = (await ask("initialize", protocolVersion=_REVISION, capabilities={}, clientInfo=client))["serverInfo"]
+    if server["name"] != NAME:
+        raise ValueError
     tools = (await ask("tools/list"))["tools"]
     say("ok", "MCP", f"{server['name']} {server['version']} offers {len(tools)} tools")
-    if token is None:
-        say("skip", "call", "MEMOS_TOKEN is not set")
-        return
     reads = [tool for tool in tools if tool["annotations"]["readOnlyHint"] and not tool["inputSchema"].get("required")]
-    result = await ask("tools/call", name=reads[0]["name"], arguments={})
-    if result.get("isError"):
-        raise _FailedError(f"{reads[0]['name']} fails: {result['content'][0]['text']}")
-    say("ok", "call", f"{reads[0]['name']} works with MEMOS_TOKEN")
+    name = reads[0]["name"]
+    result = await ask("tools/call", name=name, arguments={})
+    failure = result["content"][0]["text"] if result.get("isError") else None
+    if token is None and failure and '"unauthorized"' in failure:
+        say("ok", "call", "Memos refuses a made-up token. Set MEMOS_TOKEN to try a real one")
+        return True
+    say("FAIL" if failure else "ok", "call", f"{name}: {failure or 'works with MEMOS_TOKEN'}")
+    return not failure
 
 
 async def _dependencies(http: aiohttp.ClientSession, site: str) -> bool:
@@ -64,15 +68,16 @@ async def _dependencies(http: aiohttp.ClientSession, site: str) -> bool:
 
 async def run(url: str, token: str | None) -> int:
     """The exit status: 0 if the gateway can serve its users."""
-    site = url.removesuffix("/mcp")
+    site = url.removesuffix("/mcp").removesuffix("/sse")
     try:
         async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=40)) as http:
-            await _speak(http, site, token)
-            return 0 if await _dependencies(http, site) else 1
+            return 0 if await _speak(http, site, token) & await _dependencies(http, site) else 1
     except _FailedError as error:
         say("FAIL", "MCP", str(error))
-    except (aiohttp.ClientError, TimeoutError) as error:
-        say("FAIL", "MCP", f"{site} cannot be reached: {str(error) or 'no answer in time'}")
+    except aiohttp.ClientConnectorError as error:
+        say("FAIL", "MCP", f"{site} cannot be reached: {connect_problem(error)}")
+    except (aiohttp.ClientError, TimeoutError):
+        say("FAIL", "MCP", f"{site} gives no whole answer")
     except (ValueError, LookupError, TypeError):
         say("FAIL", "MCP", f"what answers at {site} is not {NAME}")
     return 1

@@ -3,8 +3,8 @@
 import json
 import sys
 
-from tests.harness.mcp import Mcp, SseSession, message, stdio_lines, tool_call
-from tests.harness.processes import GATEWAY, environment, free_port, run, running_gateway, serving
+from tests.harness.mcp import Mcp, SseSession, message, metric, stdio_lines, tool_call
+from tests.harness.processes import GATEWAY, environment, eventually, free_port, run, running_gateway, serving
 from tests.harness.proxy import ALWAYS, hang, reply
 
 
@@ -40,6 +40,8 @@ async def test_each_write_has_one_audit_line_at_any_level(http, ana, ben, proxy)
         wanted = [("create", uid), *((tool, memo) for tool, _, memo in writes)]
         assert audited(server) == [(ana.name, tool, memo, "ok") for tool, memo in wanted]
         assert len(lines(server)) == len(wanted)
+        changes = [(line["fields"], line.get("visibility")) for line in lines(server)[1:3]]
+        assert changes == [(["content"], None), (["visibility"], "PUBLIC")]
 
 
 async def test_a_failed_write_is_audited_as_such(http, ana, proxy):
@@ -51,6 +53,19 @@ async def test_a_failed_write_is_audited_as_such(http, ana, proxy):
         uid = (await mcp.fails("unavailable", "create", content="x"))["uid"]
         refused, unknown = audited(server)
         assert (refused[3], unknown) == ("invalid", (ana.name, "create", uid, "unknown"))
+
+
+async def test_a_scrape_notices_and_logs_once_that_memos_is_not_there(http, proxy):
+    with running_gateway(MEMOS_URL=proxy.url, LOG_LEVEL="warn") as server:
+        mcp = Mcp(http, server.url, "")
+        assert await metric(mcp, "memos_gateway_memos_up") == 1
+        proxy.on("GET .*", reply(404, "<html>"), ALWAYS)
+
+        async def asked_twice():
+            return await metric(mcp, "memos_gateway_memos_up") == 0 and len(proxy.requests) > 2
+
+        await eventually(asked_twice)
+        assert ["is not Memos" in line["message"] for line in lines(server)] == [True]
 
 
 async def test_request_ids(http, ana, memos_url):

@@ -23,13 +23,18 @@ app.kubernetes.io/component: {{ last . }}
 {{- $_ := set $labels "app.kubernetes.io/version" $root.Chart.AppVersion -}}
 {{- $_ := set $labels "app.kubernetes.io/managed-by" $root.Release.Service -}}
 {{- $_ := set $labels "helm.sh/chart" (printf "%s-%s" $root.Chart.Name $root.Chart.Version | replace "+" "_") -}}
-{{- include "memos-gateway.strings" (merge $labels (default dict (last .)) $root.Values.commonLabels) -}}
+{{- include "memos-gateway.strings" (merge $labels (default dict (last .)) (default dict $root.Values.commonLabels)) -}}
+{{- end }}
+
+{{/* A number from a values file is a float, which would print as 2.027e+07. */}}
+{{- define "memos-gateway.string" -}}
+{{- if and (kindIs "float64" .) (eq (floor .) .) }}{{ int64 . }}{{ else }}{{ . }}{{ end -}}
 {{- end }}
 
 {{/* A map whose values are all strings, as Kubernetes wants them: --set makes numbers and booleans. */}}
 {{- define "memos-gateway.strings" -}}
 {{- $strings := dict -}}
-{{- range $key, $value := . }}{{ $_ := set $strings $key (toString $value) }}{{ end -}}
+{{- range $key, $value := . }}{{ $_ := set $strings $key (include "memos-gateway.string" $value) }}{{ end -}}
 {{- toYaml $strings -}}
 {{- end }}
 

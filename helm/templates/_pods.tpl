@@ -1,7 +1,7 @@
 {{/* Takes the root and an image's values. */}}
 {{- define "memos-gateway.image" -}}
 {{- $image := last . -}}
-{{- $tag := default (first .).Chart.AppVersion $image.tag | toString -}}
+{{- $tag := include "memos-gateway.string" (default (first .).Chart.AppVersion $image.tag) -}}
 image: {{ print $image.repository (ternary (print "@" $image.digest) (print ":" $tag) (ne $image.digest "")) | quote }}
 imagePullPolicy: {{ $image.pullPolicy }}
 securityContext: {{- toYaml (first .).Values.securityContext | nindent 2 }}
@@ -16,7 +16,10 @@ automountServiceAccountToken: false
 {{- /* A Service named "http" would set HTTP_PORT. */}}
 enableServiceLinks: false
 securityContext: {{- toYaml (last .).podSecurityContext | nindent 2 }}
-{{- range $key, $value := merge (pick (last .) "nodeSelector" "tolerations" "affinity") (pick $root.Values "imagePullSecrets" "priorityClassName") }}
+{{- with (last .).nodeSelector }}
+nodeSelector: {{- include "memos-gateway.strings" . | nindent 2 }}
+{{- end }}
+{{- range $key, $value := merge (pick (last .) "tolerations" "affinity") (pick $root.Values "imagePullSecrets" "priorityClassName") }}
 {{- if $value }}
 {{ toYaml (dict $key $value) }}
 {{- end }}
@@ -30,14 +33,24 @@ securityContext: {{- toYaml (last .).podSecurityContext | nindent 2 }}
 {{- divf (mulf (trimSuffix $unit (toString .)) (get $units $unit)) 1048576 | floor | int64 -}}
 {{- end }}
 
-{{/* Takes the given resources, and the memory request and limit, in Mi, for those that are not given. */}}
+{{/* Takes the values that hold `resources`, their name, the CPU request in m, and the memory request and limit in Mi.
+These fill in what is not given. */}}
 {{- define "memos-gateway.resources" -}}
-{{- $given := deepCopy (default dict (first .)) -}}
-{{- $request := index . 1 -}}
-{{- $limit := index . 2 -}}
-{{- with dig "limits" "memory" "" $given }}{{ $request = min $request (include "memos-gateway.mebibytes" .) }}{{ end -}}
-{{- with dig "requests" "memory" "" $given }}{{ $limit = max $limit (add1 (include "memos-gateway.mebibytes" .)) }}{{ end -}}
-resources: {{- merge $given (dict "requests" (dict "memory" (print $request "Mi")) "limits" (dict "memory" (print $limit "Mi"))) | toYaml | nindent 2 }}
+{{- $given := deepCopy (default dict (first .).resources) -}}
+{{- $limits := default dict $given.limits -}}
+{{- $requests := default dict $given.requests -}}
+{{- $request := index . 3 -}}
+{{- $asked := int64 (include "memos-gateway.mebibytes" (default 0 $requests.memory)) -}}
+{{- with $limits.memory -}}
+{{- if lt (int64 (include "memos-gateway.mebibytes" .)) (max $request $asked) -}}
+{{- fail (printf "%s.limits.memory is too small: it needs %dMi or more, for its request and for what the pod is set to hold." (index $ 1) (max $request $asked)) -}}
+{{- end -}}
+{{- end -}}
+{{- /* With a CPU limit and no request, Kubernetes requests the limit. */ -}}
+{{- $cpu := ternary dict (dict "cpu" (print (index . 2) "m")) (hasKey $limits "cpu") -}}
+{{- $_ := set $given "requests" (merge $requests $cpu (dict "memory" (print $request "Mi"))) -}}
+{{- $_ := set $given "limits" (merge $limits (dict "memory" (print (max (last .) (add1 $asked)) "Mi"))) -}}
+resources: {{- toYaml $given | nindent 2 }}
 {{- end }}
 
 {{/* Takes a variable's name, a Secret's name and a key. */}}

@@ -6,6 +6,11 @@ kind: Deployment
 spec:
   {{- if not .Values.autoscaling.enabled }}
   replicas: {{ .Values.replicaCount }}
+  {{- else }}
+  {{- /* An upgrade that dropped the field would scale down to one. */}}
+  {{- with lookup "apps/v1" "Deployment" .Release.Namespace (include "memos-gateway.fullname" .) }}
+  replicas: {{ .spec.replicas }}
+  {{- end }}
   {{- end }}
   strategy:
     {{- if include "memos-gateway.redis" . }}
@@ -44,7 +49,7 @@ spec:
           {{- include "memos-gateway.image" (list . .Values.image) | nindent 10 }}
           command: [memos-gateway]
           args: [--http]
-          env: {{- concat (include "memos-gateway.env" . | fromYamlArray) .Values.extraEnv | toYaml | nindent 12 }}
+          env: {{- concat (include "memos-gateway.env" . | fromYamlArray) (default list .Values.extraEnv) | toYaml | nindent 12 }}
           ports:
             - {name: http, containerPort: {{ .Values.gateway.httpPort }}}
           {{- pick .Values "startupProbe" "readinessProbe" "livenessProbe" | toYaml | nindent 10 }}
@@ -53,9 +58,9 @@ spec:
               exec:
                 command: [sleep, {{ .Values.drainSeconds | quote }}]
           {{- $mirror := .Values.gateway.mirrorMemoryMb }}
-          {{- include "memos-gateway.resources" (list .Values.resources (add $mirror 192) (add $mirror 1024)) | nindent 10 }}
-          {{- $mounts := .Values.extraVolumeMounts }}
-          {{- $volumes := .Values.extraVolumes }}
+          {{- include "memos-gateway.resources" (list .Values "resources" 250 (add $mirror 192) (add $mirror 1024)) | nindent 10 }}
+          {{- $mounts := default list .Values.extraVolumeMounts }}
+          {{- $volumes := default list .Values.extraVolumes }}
           {{- with .Values.memos.ca.existingSecret }}
           {{- $mounts = append $mounts (dict "name" "memos-ca" "mountPath" "/etc/memos-gateway" "readOnly" true) }}
           {{- $items := list (dict "key" $.Values.memos.ca.key "path" "ca.crt") }}

@@ -11,7 +11,7 @@ spec:
     matchLabels: {{- $gateway | nindent 6 }}
   policyTypes: [Ingress{{ if .egress }}, Egress{{ end }}]
   ingress:
-    - from: {{- prepend .from (dict "podSelector" dict) | toYaml | nindent 8 }}
+    - from: {{- prepend (default list .from) (dict "podSelector" dict) | toYaml | nindent 8 }}
       ports:
         - port: {{ $.Values.gateway.httpPort }}
   {{- with .egress }}

@@ -46,7 +46,7 @@ spec:
           livenessProbe:
             tcpSocket: {port: redis}
           {{- $most := $redis.maxMemoryMb }}
-          {{- include "memos-gateway.resources" (list $redis.resources (add $most 32) (add (mul $most 2) 128)) | nindent 10 }}
+          {{- include "memos-gateway.resources" (list $redis "redis.resources" 20 (add $most 32) (add (mul $most 2) 128)) | nindent 10 }}
 ---
 apiVersion: v1
 kind: Service

@@ -5,4 +5,4 @@ spec:
   type: {{ .Values.service.type }}
   selector: {{- include "memos-gateway.selector" (list . "gateway") | nindent 4 }}
   ports:
-    - {name: http, appProtocol: http, port: {{ .Values.service.port }}, targetPort: http}
+    - {name: http, appProtocol: http, port: {{ .Values.service.port }}, targetPort: http{{ with .Values.service.nodePort }}, nodePort: {{ . }}{{ end }}}

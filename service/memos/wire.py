@@ -34,7 +34,7 @@ async def _body(response: aiohttp.ClientResponse, download: int) -> Json | None:
     return body if isinstance(body, dict) else None
 
 
-def _connect_problem(error: aiohttp.ClientConnectorError) -> str:
+def connect_problem(error: aiohttp.ClientConnectorError) -> str:
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return "its TLS certificate is not trusted; for a private CA, set SSL_CERT_FILE"
     if isinstance(error, aiohttp.ClientSSLError):
@@ -95,7 +95,7 @@ class Wire:
             message = "Memos did not answer in time. Check that it is running, and try again."
             raise TransientError(message, Fate.UNKNOWN) from None
         except aiohttp.ClientConnectorError as error:
-            message = f"Memos cannot be reached at MEMOS_URL ({_connect_problem(error)}). Check that it is running."
+            message = f"Memos cannot be reached at MEMOS_URL ({connect_problem(error)}). Check that it is running."
             raise TransientError(message, Fate.NOT_RUN) from None
         except aiohttp.ClientError:
             raise TransientError("The connection to Memos broke. Try again shortly.", Fate.UNKNOWN) from None

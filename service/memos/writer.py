@@ -55,6 +55,8 @@ class Writer:
     reader: Reader
     touched: set[str] = field(default_factory=set)
     """The memos that may have been changed."""
+    sent: Json = field(default_factory=dict, repr=False)
+    """The fields of all its requests."""
 
     async def create(self, uid: str, fields: Changes) -> Memo:
         """Store a memo with that content, visibility and creation time."""
@@ -116,6 +118,7 @@ class Writer:
         place = Place(client.lanes.writes, reader.user)
         if touches:
             self.touched.add(uid)
+        self.sent.update(request.body or {})
         pending = False  # whether an attempt could still be at work in Memos
         for attempt in itertools.count(1):
             try:

@@ -55,7 +55,7 @@ class Gate:
             outcome = "unknown" if isinstance(error, UnknownOutcomeError) else error.code
             raise
         finally:
-            logs.audit(self.reader.user, sorted(writer.touched - {EVERYTHING}) or [None], outcome)
+            logs.audit(self.reader.user, sorted(writer.touched - {EVERYTHING}) or [None], writer.sent, outcome)
             for user in {self.reader.user, owner or self.reader.user}:
                 await self.cache.invalidate(user, writer.touched)
 

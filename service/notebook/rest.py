@@ -110,6 +110,7 @@ class Rest:
                 await stack.enter_async_context(self._gate.locked(uid, required=False))
             writer = await stack.enter_async_context(self._gate.changing())
             writer.touched.update(memos)
+            writer.sent.update(call.body or {})
             place = Place(client.lanes.writes, reader.user)
             try:
                 result = await client.send(call.request, reader.token, reader.deadline, place)

@@ -27,7 +27,8 @@ class Calls:
         self._writes: Flights[dict[str, Any]] = Flights()
         self.tools = {tool.name: tool for tool in tools}
         self.offered = [tool.name for tool in self.allowed(Caller(""))]
-        for name in self.offered:
+        for name in self.offered:  # a rate misses a series' first count unless it began at zero
+            metrics.TOOL_CALLS.labels(name)
             for code, fault in _FAULTS.items():
                 metrics.TOOL_ERRORS.labels(name, code, fault)
 
@@ -65,6 +66,7 @@ class Calls:
             message = "The gateway itself failed. Its log has the place; please report it."
             fault = GatewayError("internal", message, **where)
             reply = Blocks(orjson.dumps(fault.reply()), failure=fault.code)
+        metrics.TOOL_CALLS.labels(tool.name).inc()
         if reply.failure:
             metrics.TOOL_ERRORS.labels(tool.name, reply.failure, _FAULTS[reply.failure]).inc()
         content = [{"type": "text", "text": reply.text.decode()}, *reply.more]

@@ -26,8 +26,7 @@ class Observer:
         metrics.IN_FLIGHT.set_function(lambda: self._running)
         for tool in offered:
             for version in (LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION):
-                for error in ("", "tool_error"):  # a rate misses a series' first count unless it began at zero
-                    metrics.OPERATION_SECONDS.labels("tools/call", tool, error, version)
+                metrics.OPERATION_SECONDS.labels("tools/call", tool, "", version)
 
     async def __call__(self, ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
         if ctx.request_id is None:

@@ -1,5 +1,6 @@
 """/health, /ready and /metrics. None fails because Memos does: that would take every replica out at once."""
 
+import logging
 import time
 from collections.abc import Callable
 
@@ -13,7 +14,10 @@ from service import __version__
 from service.errors import GatewayError
 from service.gateway import Gateway
 from service.memos.deadline import Deadline
+from service.memos.faults import TransientError
 from service.transport.guards import json_response
+
+log = logging.getLogger(__name__)
 
 _PROBE_SECONDS = 0.8  # under the second that Kubernetes gives a probe
 _PROBE_INTERVAL = 2
@@ -30,8 +34,7 @@ class Probes:
         self._checks: Flights[None] = Flights()
 
     async def health(self, _: web.Request) -> web.Response:
-        if time.monotonic() >= self._memos_expires:
-            await self._checks.run("memos", self._check_memos)
+        await self._look_at_memos()
         report = {
             "status": "draining" if self.draining else "ok",
             "version": __version__,
@@ -47,6 +50,7 @@ class Probes:
         return json_response(status, orjson.dumps({"status": word}))
 
     async def metrics(self, _: web.Request) -> web.Response:
+        await self._look_at_memos()
         return web.Response(body=metrics.exposition(), headers={"Content-Type": metrics.CONTENT_TYPE})
 
     def _others(self) -> dict[str, str]:
@@ -56,10 +60,17 @@ class Probes:
             states["redis"] = "ok" if store.available and relay.link.up else "unavailable"
         return states
 
+    async def _look_at_memos(self) -> None:
+        if time.monotonic() >= self._memos_expires:
+            await self._checks.run("memos", self._check_memos)
+
     async def _check_memos(self) -> None:
         try:
             await self._gateway.notebooks.instance.profile(Deadline(_PROBE_SECONDS))
             self._memos = "ok"
-        except GatewayError:
+        except GatewayError as error:
+            if self._memos != "unavailable" and not isinstance(error, TransientError):  # which the client logs
+                log.warning("What answers at MEMOS_URL is not Memos. `memos-gateway check` says more.")
             self._memos = "unavailable"
+        metrics.MEMOS_UP.set(self._memos == "ok")
         self._memos_expires = time.monotonic() + _PROBE_INTERVAL

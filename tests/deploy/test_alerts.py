@@ -12,9 +12,9 @@ from tests.harness.kubernetes import CHART, Helm, call, succeeded
 from tests.harness.processes import ROOT
 
 RULES = yaml.safe_load((CHART / "files/alerts.yaml").read_text())["groups"][0]["rules"]
-_CALLS = 'mcp_server_operation_duration_seconds_count{mcp_method_name="tools/call"}'
+_CALLS = "memos_gateway_tool_calls_total{}"
 _FAULTS = 'memos_gateway_tool_errors_total{fault="upstream"}'
-_MEMOS = 'memos_gateway_memos_request_duration_seconds_count{status="%s"}'
+_MEMOS = 'memos_gateway_memos_up{instance="%s"}'
 _EVICTED = 'memos_gateway_mirror_evictions_total{reason="%s"}'
 _REFUSED = "memos_gateway_refused_tokens_total{}"
 
@@ -33,8 +33,12 @@ CASES = [
     ("Down", False, "one of two down", {'up{instance="a"}': "1x400", 'up{instance="b"}': "0x400"}),
     ("Down", False, "a blip", {'up{instance="a"}': "1x399 0"}),
     ("CallsFailing", True, "an outage", {_CALLS: "0+10x400", _FAULTS: "0x384 10+10x15"}),
-    ("CallsFailing", True, "a slow burn", {_CALLS: "0+10x400", _FAULTS: "0+1x400"}),
-    ("CallsFailing", False, "within the budget", {_CALLS: "0+100x400", _FAULTS: "0+1x400"}),
+    ("CallsFailing", False, "a slow burn", {_CALLS: "0+10x400", _FAULTS: "0+1x400"}),
+    ("CallsKeepFailing", True, "a slow burn", {_CALLS: "0+10x400", _FAULTS: "0+1x400"}),
+    ("CallsKeepFailing", False, "within the budget", {_CALLS: "0+100x400", _FAULTS: "0+1x400"}),
+    ("CallsKeepFailing", False, "a blip", {_CALLS: "0x379 12+1x20", _FAULTS: "0x379 12x20"}),
+    ("ReplicaDown", True, "crashing", {'up{instance="a"}': "1x400", 'up{instance="b"}': "1x360" + " 0 1" * 20}),
+    ("ReplicaDown", False, "a restart", {'up{instance="a"}': "1x400", 'up{instance="b"}': "1x380 0 0 1x17"}),
     ("CallsFailing", False, "over since 35 minutes", {_CALLS: "0+10x400", _FAULTS: "0+10x365 3650x35"}),
     ("CallsFailing", False, "too few", {_CALLS: "0x395 1+1x4", _FAULTS: "0x395 1+1x4"}),
     (
@@ -47,9 +51,8 @@ CASES = [
     ("Slow", False, "one in fifty", latency(49, 1)),
     ("Slow", False, "too few", latency(0, 1)),
     ("Slow", False, "renames", latency(0, 9, "rename_tag")),
-    ("MemosUnreachable", True, "refused", {_MEMOS % 200: "0+6x390 2340x10", _MEMOS % "error": "0x390 6+6x10"}),
-    ("MemosUnreachable", False, "a restart", {_MEMOS % 200: "0+6x400", _MEMOS % 502: "0x396 6x4"}),
-    ("MemosUnreachable", False, "missing memos", {_MEMOS % 404: "0+6x400"}),
+    ("MemosUnreachable", True, "for one", {_MEMOS % "a": "1x400", _MEMOS % "b": "1x390 0x9"}),
+    ("MemosUnreachable", False, "a restart", {_MEMOS % "a": "1x396 0 1x3"}),
     (
         "RedisDown",
         True,

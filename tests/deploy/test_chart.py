@@ -73,6 +73,14 @@ def test_each_setting_has_a_value(everything):
     assert (config.rate_limit, config.cache_ttl, config.tag_scope) == (2_000_000, 0.5, ("work", "日記"))
 
 
+def test_whole_numbers_stay_whole(helm):
+    pod = pod_of(helm.render(COMBINATIONS["as_typed"])[GATEWAY])
+    assert (pod["spec"]["containers"][0]["image"], pod["metadata"]["annotations"]["build"]) == (
+        "memos-gateway:1234567",
+        "20270102",
+    )
+
+
 def test_selectors_pick_the_right_pods(everything):
     redis, specs = f"{GATEWAY}-redis", {name: each.get("spec") for name, each in everything.items()}
     for selector, wanted in (
@@ -133,7 +141,13 @@ def test_memory_that_is_not_given_fits_what_is(given, wanted):
     ("values", "said"),
     [
         ({"memos": {}}, "Set memos.url"),
-        ({"memos": {"url": "memos:5230"}}, "url"),
+        ({"memos": {"url": "memos:5230"}}, "memos.url must start with http://"),
+        ({"image": {"repository": "registry:5000/gateway:1"}}, "has a tag"),
+        ({"redis": {"image": {"tag": ""}}}, "needs a tag"),
+        ({"fullnameOverride": "1team"}, "start with a letter"),
+        ({"redis": {"external": {"url": "redis://redis/0?password=x"}}}, "holds a password"),
+        ({"redis": {"resources": {"limits": {"memory": "32Mi"}}}}, "redis.resources.limits.memory is too small"),
+        ({"resources": {"requests": {"memory": "2Gi"}, "limits": {"memory": "1Gi"}}}, "needs 2048Mi"),
         ({"memos": {"url": "http://ana:secret@memos"}}, "url"),
         ({"replicas": 3}, "replicas"),
         ({"redis": {"enabled": False}}, "Several replicas need Redis"),

@@ -63,6 +63,9 @@ def test_install_upgrade_and_uninstall(kubernetes, major):
     before = redis()
     helm("upgrade", "team", CHART, values=URL | {"replicaCount": 3, "gateway": {"readOnly": True}})
     assert kubernetes.get(namespace, "deploy")["Deployment/team-memos-gateway"]["spec"]["replicas"] == 3
+    for _ in range(2):
+        helm("upgrade", "team", CHART, values=URL | {"autoscaling": {"enabled": True}})
+        assert kubernetes.get(namespace, "deploy")["Deployment/team-memos-gateway"]["spec"]["replicas"] == 3
     assert redis() == before
 
     for values in (COMBINATIONS["alone"], COMBINATIONS["everything"]):

@@ -13,6 +13,7 @@ from tests.harness.services import running_prometheus
 
 BOARD = json.loads(dashboard.PATH.read_text(encoding="utf-8"))
 PANELS = [panel for panel in BOARD["panels"] if panel["type"] != "row"]
+CHOSEN = {"$job": "memos-gateway", "$namespace": ".*", "$instance": ".+", "$__rate_interval": "1m", "$__range": "3h"}
 QUERIES = [(panel["title"], target) for panel in PANELS for target in panel["targets"]]
 
 
@@ -21,15 +22,20 @@ def test_the_file_is_current():
 
 
 def test_grafanas_rules_for_dashboards():
-    assert [variable["name"] for variable in BOARD["templating"]["list"]] == ["datasource", "job", "instance"]
+    assert [variable["name"] for variable in BOARD["templating"]["list"]] == [
+        "datasource",
+        "job",
+        "namespace",
+        "instance",
+    ]
     assert BOARD["editable"] is False
     assert len({panel["title"] for panel in PANELS if panel["description"]}) == len(PANELS)
     assert {panel["datasource"]["uid"] for panel in PANELS} == {"${datasource}"}
     for _, target in QUERIES:
         query = target["expr"]
         assert query.count("{") == query.count('{job=~"$job", instance=~"$instance"') > 0, query
-        assert set(re.findall(r"\[(.*?)\]", query)) <= {"$__rate_interval"}, query
-        assert not re.search(r"(?<!rate\()\b\w+_(total|count|bucket)\{", query), query
+        assert set(re.findall(r"\[(.*?)\]", query)) <= {"$__rate_interval", "$__range"}, query
+        assert not re.search(r"(?<!rate\()(?<!increase\()\b\w+_(total|count|bucket)\{", query), query
     cells = [
         cell
         for at in (panel["gridPos"] for panel in BOARD["panels"])
@@ -53,7 +59,7 @@ async def test_every_query_has_data_from_two_replicas_under_traffic(http):
         with running_prometheus([replica.url for replica in cluster.replicas]) as prometheus:
 
             async def ask(query):
-                for name, value in (("$job", "memos-gateway"), ("$instance", ".+"), ("$__rate_interval", "1m")):
+                for name, value in CHOSEN.items():
                     query = query.replace(name, value)
                 async with http.get(f"{prometheus.url}/api/v1/query", params={"query": query}) as response:
                     assert response.status in (200, 503), await response.text()
@@ -71,7 +77,7 @@ async def test_every_query_has_data_from_two_replicas_under_traffic(http):
             answers = [(title, target["legendFormat"], await ask(target["expr"])) for title, target in QUERIES]
             for variable in BOARD["templating"]["list"][1:]:
                 series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
-                assert len({labels[label] for labels, _ in await ask(series)}) == {"job": 1, "instance": 2}[label]
+                assert len({labels.get(label) for labels, _ in await ask(series)}) == 1 + (label == "instance")
 
     assert [title for title, _, rows in answers if not rows] == []
     for title, legend, rows in answers:

@@ -57,7 +57,7 @@ def test_compose(tmp_path):
         (tmp_path / mount["target"][1:]).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(mount["source"], tmp_path / mount["target"][1:])
     checked = call(programs.program("promtool"), "check", "config", tmp_path / "etc/prometheus/prometheus.yml")
-    assert "7 rules found" in succeeded(checked)
+    assert "9 rules found" in succeeded(checked)
     (provider,) = yaml.safe_load(next(tmp_path.glob("etc/grafana/provisioning/dashboards/*")).read_text())["providers"]
     (board,) = (tmp_path / provider["options"]["path"][1:]).iterdir()
     assert json.loads(board.read_text())["uid"] == "memos-gateway"
@@ -72,7 +72,9 @@ def test_the_systemd_unit(tmp_path):
 
 async def test_the_nginx_block_passes_mcp_alone(start, memos_url, ana):
     mcp, port = await start(memos_url=memos_url), free_port()
-    server = re.sub(r"listen .*", f"listen 127.0.0.1:{port};", re.sub(r"ssl_.*", "", block("nginx")))
+    server = re.sub(
+        r"listen .*", f"listen 127.0.0.1:{port};", re.sub(r"ssl_.*", "", block("nginx").replace("/var/log/nginx/", ""))
+    )
     with nginx_serving(server.replace("http://127.0.0.1:3000", mcp.url), port) as nginx:
         outside = Mcp(mcp.http, nginx.url, ana.token)
         await outside("attach", id=await ana.add("x"), filename="a.txt", text="long " * 500_000)

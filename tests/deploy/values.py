@@ -20,6 +20,18 @@ COMBINATIONS = {
         "fullnameOverride": "x" * 70,
         "podSecurityContext": {"runAsUser": None, "runAsGroup": None},
     },
+    "as_typed": URL
+    | dict.fromkeys(["extraEnv", "commonLabels", "podLabels", "extraVolumes", "extraVolumeMounts"])
+    | {
+        "image": {"tag": 1234567},
+        "podAnnotations": {"build": 20270102},
+        "nodeSelector": {"spot": True},
+        "gateway": {"cacheTtl": "0.5", "tagScope": None},
+        "resources": {"limits": {"cpu": "200m"}, "requests": None},
+        "redis": {"resources": None},
+        "networkPolicy": _ON | {"from": None, "egress": None},
+        "service": {"type": "NodePort", "nodePort": 30300},
+    },
     "everything": {
         "memos": {
             "url": "https://notes.example.org/team",
