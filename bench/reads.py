@@ -3,6 +3,7 @@
 import itertools
 import random
 import secrets
+from collections import Counter
 
 import orjson
 
@@ -108,6 +109,25 @@ async def _new_phrases(kind, account):
         yield _search(kind, account, lambda note, phrase=phrase: phrase in note.content, any, query=f'"{phrase}"')
 
 
+async def _absent_phrases(_kind, _account):
+    for number in itertools.count():
+        yield Call("search", {"query": f'"never written {number}"'}, has('"memos":[]', '"totalFound":0'))
+
+
+async def _next_pages(_kind, account):
+    common = Counter(word for note in account.notes[:50] for word in _words(note)).most_common(1)[0][0]
+    arguments, seen = {"query": common}, set()
+
+    def check(reply):
+        uids, count = _uids(reply), len(seen)
+        arguments["pageToken"] = orjson.loads(reply).get("nextPageToken")
+        seen.update(uids)
+        return len(seen) == count + len(uids) > count
+
+    while arguments.get("pageToken", True):
+        yield Call("search", dict(arguments), check)
+
+
 async def _new_words_by_date(kind, account):
     async for call in _new_words(kind, account):
         yield call._replace(arguments=call.arguments | {"sort": "newest"})
@@ -176,6 +196,8 @@ OTHERS = [
     _repeated("get", lambda kind, account: _get(kind, account.notes[0]), ALL, cold=False),
     Job("search, new question", _new_questions, cold=False),
     Job("search, new phrase", _new_phrases, cold=False),
+    Job("search, absent phrase", _absent_phrases, cold=False),
+    Job("search, next page", _next_pages, cold=False, crowd=False),
     Job("search, new word by date", _new_words_by_date, cold=False),
     Job("tasks, new", _new_tasks),
     _fixed("tasks", '"totalFound"', label=" done", done=True)._replace(cold=False),

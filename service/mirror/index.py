@@ -76,7 +76,9 @@ def all_of(*queries: Query) -> Query:
     return Query.boolean_query([(Occur.Must, query) for query in queries])
 
 
-def numbered(numbers: Iterable[int]) -> Query:
+def numbered(numbers: Sequence[int]) -> Query:
+    if len(numbers) <= _FEW:  # a set takes a millisecond to compile, at each use
+        return any_of(Query.term_query(SCHEMA, "number", number) for number in numbers)
     return Query.term_set_query(SCHEMA, "number", list(numbers))
 
 

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from tantivy import Query
@@ -131,14 +133,30 @@ def _add_compounds(word: Word, index: Index) -> None:
         ]
 
 
-def _having(literal: str, records: Records) -> Query | None:
-    """The memos that have the text as it stands: as whole words if any does, or else inside longer ones."""
-    tokens = analysis.tokens(literal)
-    for narrowing in ([sequence(tokens)] if tokens else []) + [Query.all_query()]:
-        candidates = records.index.every(narrowing)
-        if found := [n for n in candidates if words.holds_all(records.text(records.memos[n]), (literal,))]:
-            return all_of(narrowing, Query.const_score_query(numbered(found), 0))
-    return None
+class _Literals:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    @cached_property
+    def _folded(self) -> list[tuple[int, str]]:
+        """Once for all of a query's literals."""
+        records = self._records
+        return [(n, words.fold_case(records.text(records.memos[n]))) for n in records.index.every(Query.all_query())]
+
+    def _among(self, numbers: Iterable[int], literal: str) -> Query | None:
+        records = self._records
+        found = [number for number in numbers if words.holds_all(records.text(records.memos[number]), (literal,))]
+        return Query.const_score_query(numbered(found), 0) if found else None
+
+    def having(self, literal: str) -> Query | None:
+        """The memos that have the text as it stands: as whole words if any does, or else inside longer ones."""
+        if tokens := analysis.tokens(literal):
+            whole = sequence(tokens)
+            if found := self._among(self._records.index.every(whole), literal):
+                return all_of(whole, found)
+        longest = max(literal.split(), key=len, default="")
+        found = self._among((number for number, text in self._folded if longest in text), literal)
+        return found and all_of(Query.all_query(), found)
 
 
 def _sorted_out(query: str) -> tuple[list[str], dict[str, bool]]:
@@ -163,9 +181,12 @@ def _sorted_out(query: str) -> tuple[list[str], dict[str, bool]]:
 def read(query: str, records: Records) -> Question:
     index, question = records.index, Question()
     loose, literals = _sorted_out(query)
+    texts = _Literals(records)
     for literal, is_quoted in literals.items():
-        if (having := _having(literal, records)) or not (is_quoted and loose):
-            question.literals[literal] = having or Query.empty_query()
+        if having := texts.having(literal):
+            question.literals[literal] = having
+        elif not (is_quoted and loose):
+            return Question(literals={literal: Query.empty_query()})
         else:  # a title misquoted in a longer question: its words still point the way
             question.unmet = True
             loose += [piece for typed in literal.split() for piece in _pieces(typed) if not _is_stop_word(piece, "")]

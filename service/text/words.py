@@ -27,6 +27,11 @@ def fold(text: str) -> str:
     return fold_plain(plain(text))
 
 
+def fold_case(text: str) -> str:
+    """`fold`, but for the spacing."""
+    return fold_plain(unicodedata.normalize("NFC", text))
+
+
 def split(query: str) -> list[tuple[str, bool]]:
     """The words and phrases of a query as typed, each with whether it was quoted."""
     if len(query) > MAX_QUERY:
@@ -52,7 +57,7 @@ def holds_all(text: str, wanted: tuple[str, ...]) -> bool:
     if not wanted:
         return True
     # Evening out white space costs several times the rest, so it waits until a phrase's words are all there.
-    folded = fold_plain(unicodedata.normalize("NFC", text))
+    folded = fold_case(text)
     for term in wanted:
         if term not in folded and not (
             " " in term and all(map(folded.__contains__, term.split())) and term in fold(text)
