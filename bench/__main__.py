@@ -33,7 +33,7 @@ def _options():
         "--node", type=_node, help="mcp-for-memos, its rate limit raised: dist/index.js, or its /mcp URL"
     )
     parser.add_argument("--memos-port", type=int, help="where Memos is to listen, for a peer that is given by URL")
-    parser.add_argument("--seconds", type=float, default=1, help="how long a job runs on a server")
+    parser.add_argument("--seconds", type=float, default=0.5, help="how long a job runs on a server")
     parser.add_argument("--only", nargs="+", default=[""], help="the jobs whose names begin like this")
     parser.add_argument("--servers", nargs="+", choices=list(KINDS), help="these alone")
     parser.add_argument("--warm-only", action="store_true", help="leave out the first calls to new processes")

@@ -67,7 +67,7 @@ class Trial:
     async def _build_mirrors(self, server):
         async def ranked(account):
             async with turns:
-                while "totalFound" not in await server.call(account.user.token, "search", {}):
+                while "[comment by" not in await server.call(account.user.token, "search", {"query": "Noted"}):
                     pass
 
         began, turns = time.perf_counter(), asyncio.Semaphore(2)

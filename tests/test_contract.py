@@ -257,3 +257,9 @@ async def test_random_markdown_gives_the_same_tags_and_tasks(ana):
             ticked = "".join(boxes.get(at, char) for at, char in enumerate(text))
             flags = (await ana.ok("POST", "/memos", {"content": ticked}))["property"]
             assert flags["hasIncompleteTasks"] == (" " in boxes.values()), repr(ticked)
+
+
+async def test_a_tag_filter_takes_in_descendants_in_any_case(ana):
+    uids = [await ana.add(text) for text in ("#work", "#Work/a", "#home", "#workshop", "none")]
+    found = await ana.ok("GET", "/memos", filter=f'creator == "users/{ana.name}" && tag in ["work", "home"]')
+    assert {memo["name"] for memo in found["memos"]} == {f"memos/{uid}" for uid in uids[:3]}

@@ -213,7 +213,7 @@ class Mirror:
         self.commenting()
 
     def _index_meanwhile(self) -> None:
-        """Index what has come so far, while Memos works on the next page."""
+        """Index what has come so far, before a search has to wait for that."""
 
         async def index() -> None:
             try:
@@ -246,6 +246,7 @@ class Mirror:
                         if self.records.get(uid):
                             self.records.put_comments(uid, comments)
                     self._around.make_room(self)
+            self._index_meanwhile()
         except Exception as failure:
             self.unread.add(uid)
             self._note(failure)

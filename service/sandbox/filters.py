@@ -8,7 +8,7 @@ from typing import Any
 import celpy
 from celpy import celtypes
 from celpy.celparser import CELParseError
-from celpy.evaluation import CELEvalError
+from celpy.evaluation import CELEvalError, operator_in
 
 from service.sandbox.data import ApiError, Row
 
@@ -23,7 +23,15 @@ def _contains(text: str, part: str) -> celtypes.BoolType:
     return celtypes.BoolType(part.casefold() in text.casefold())
 
 
-_FUNCTIONS: dict[str, Any] = {"timestamp": _timestamp, "contains": _contains}
+def _in(item: Any, choices: Any) -> Any:
+    if isinstance(item, celtypes.ListType):  # `tag`, which stands for any of a memo's tags or those above them
+        return celtypes.BoolType(
+            any(f"{tag}/".lower().startswith(f"{name}/".lower()) for tag in item for name in choices)
+        )
+    return operator_in(item, choices)
+
+
+_FUNCTIONS: dict[str, Any] = {"timestamp": _timestamp, "contains": _contains, "_in_": _in}
 _FIELDS: dict[str, Callable[[Row], Any]] = {
     "content": lambda row: celtypes.StringType(row.content),
     "creator": lambda row: celtypes.StringType(f"users/{row.creator}"),
@@ -35,6 +43,7 @@ _FIELDS: dict[str, Callable[[Row], Any]] = {
     "has_incomplete_tasks": lambda row: celtypes.BoolType(not all(row.tasks)),
     "tags": lambda row: celtypes.ListType(map(celtypes.StringType, row.tags)),
 }
+_FIELDS["tag"] = _FIELDS["tags"]
 _BLANK = Row(0, "", "", 0, 0)
 
 
