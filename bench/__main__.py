@@ -4,6 +4,8 @@ import argparse
 import asyncio
 import os
 import platform
+import signal
+import socket
 import statistics
 import sys
 from collections import defaultdict
@@ -11,7 +13,7 @@ from collections import defaultdict
 from yarl import URL
 
 from bench import clients, report, targets, trial
-from bench.servers import BARE_IMPORT, KINDS, NODE_STDIO, OURS, STDIO, Servers
+from bench.servers import BARE_IMPORT, KINDS, NODE, NODE_STDIO, OURS, STDIO, Servers
 from tests.harness.memos import REAL
 from tests.harness.processes import environment, free_port
 
@@ -19,7 +21,12 @@ from tests.harness.processes import environment, free_port
 def _node(given):
     if "://" in given and URL(given).host not in ("127.0.0.1", "localhost", "::1"):
         raise argparse.ArgumentTypeError("load goes to loopback only")
-    if "://" not in given and not os.path.isfile(given):
+    if "://" in given:
+        try:
+            socket.create_connection((URL(given).host, URL(given).port), 2).close()
+        except OSError:
+            raise argparse.ArgumentTypeError(f"nothing listens at {given}") from None
+    elif not os.path.isfile(given):
         raise argparse.ArgumentTypeError(f"there is no file {given}")
     return given if "://" in given else os.path.abspath(given)
 
@@ -43,6 +50,14 @@ def _options():
         parser.error("a peer's URL needs --memos-port, the port in that peer's MEMOS_URL")
     if min(options.memos) < 100 or not 1 <= min(options.users) <= max(options.users) <= min(options.memos) // 2:
         parser.error("it takes 100 memos, and two for each user")
+    if REAL and not os.path.isfile(REAL):
+        parser.error(f"MEMOS_BIN: there is no file {REAL}")
+    if unknown := [only for only in options.only if not any(job.name.startswith(only) for job in trial.JOBS)]:
+        parser.error(f"no job's name begins with {unknown[0]!r}")
+    if not options.node and NODE in map(KINDS.get, options.servers or ()):
+        parser.error("the Node server needs --node")
+    if options.seconds <= 0:
+        parser.error("--seconds must be more than 0")
     return options
 
 
@@ -59,6 +74,8 @@ async def _start_up(names, node):
 
 
 async def main(options):
+    task = asyncio.current_task()
+    signal.signal(signal.SIGTERM, lambda *_: task.get_loop().call_soon_threadsafe(task.cancel))  # stops the servers too
     trials = []
     for users in options.users:
         for size in options.memos:
@@ -72,8 +89,12 @@ async def main(options):
     rows = [(f"{results.size:,}", row) for results in trials for row in targets.of(results)]
     if STDIO in (names := {name for results in trials for name in results.names}):
         rows.append(("", targets.of_start_up(await _start_up(names, options.node))))
-    print(report.targets(rows))
+    if rows:
+        print(report.targets(rows))
     return any(KINDS[name] == OURS for results in trials for name, _, _ in results.failures())
 
 
-sys.exit(asyncio.run(main(_options())))
+try:
+    sys.exit(asyncio.run(main(_options())))
+except (KeyboardInterrupt, asyncio.CancelledError):
+    sys.exit(130)

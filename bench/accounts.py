@@ -1,6 +1,8 @@
 """The users whose calls are timed."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bench.corpus import Corpus
 from tests.harness.memos import User
@@ -12,11 +14,28 @@ BOOK = "recipes"
 class Account:
     user: User
     corpus: Corpus
+    version: str
+    """Of Memos."""
     cover: str = ""
     """A book's cover, with a comment, a file, a reaction and a link."""
     file: str = ""
     notes: list = field(default_factory=list)
     by_uid: dict = field(default_factory=dict)
+
+    @cached_property
+    def word_counts(self):
+        """How many of its notes have each word; likewise, how many are at or under each tag."""
+        return Counter(word for note in self.notes for word in set(note.content.split()))
+
+    @cached_property
+    def tag_counts(self):
+        return Counter(
+            name for note in self.notes for name in {*note.tags, *(tag.partition("/")[0] for tag in note.tags)}
+        )
+
+    @cached_property
+    def times(self):
+        return sorted(note.at for note in self.notes)
 
     async def furnish(self):
         user = self.user
@@ -37,13 +56,14 @@ class Account:
 
 async def accounts(http, memos, size, count, seed):
     """That many users, who share `size` notes among them. None is an admin, whose writes take more checks."""
-    await User.register(http, memos.url)
+    version = (await (await User.register(http, memos.url)).ok("GET", "/instance/profile"))["version"]
     corpus = Corpus(memos, size, seed)
-    made = [Account(await User.register(http, memos.url), corpus) for _ in range(count)]
+    made = [Account(await User.register(http, memos.url), corpus, version) for _ in range(count)]
     for account in made:
         await account.furnish()
     await corpus.store(corpus.notes, [account.user for account in made])
     for number, account in enumerate(made):
         own = corpus.notes[number::count]
         account.notes, account.by_uid = corpus.random.sample(own, len(own)), {note.uid: note for note in own}
+        assert all((account.word_counts, account.tag_counts, account.times)), "counted now, not while timing"
     return made

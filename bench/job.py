@@ -16,6 +16,8 @@ class Call(NamedTuple):
     """Tools and arguments that are called before it, and timed with it."""
     untimed: tuple = ()
     """Likewise, but not timed."""
+    stored: Callable | None = None
+    """Of a write's reply: whether Memos has the change. Async, and asked of a sample, outside the timing."""
 
 
 class Job(NamedTuple):

@@ -3,7 +3,8 @@
 import itertools
 import random
 import secrets
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from functools import lru_cache
 
 import orjson
 
@@ -15,7 +16,8 @@ _PAGE = 20
 
 
 def _uids(reply):
-    return [memo.get("uid") or memo["name"].partition("/")[2] for memo in orjson.loads(reply)["memos"]]
+    memos = orjson.loads(reply)["memos"]
+    return [memo.get("uid") or memo["name"].partition("/")[2] for memo in memos if memo.keys() & {"snippet", "content"}]
 
 
 def _search_call(kind, account, query=None, tag=None, days=None, unused=None):
@@ -29,21 +31,26 @@ def _search_call(kind, account, query=None, tag=None, days=None, unused=None):
             "endDate": days and iso(days[1]),
         }
         return "search", {name: value for name, value in arguments.items() if value}
+    time = "" if account.version.startswith("0.29") else "timestamp"
     clauses = [
         f'creator == "users/{account.user.name}"',
         query and f'content.contains("{query}")',
         tag and f'tag in ["{tag}"]',
-        days and f"created_ts >= timestamp({days[0]}) && created_ts <= timestamp({days[1]})",
+        days and f"created_ts >= {time}({days[0]}) && created_ts <= {time}({days[1]})",
     ]
     return "memo_list_memos", {"pageSize": _PAGE, "filter": " && ".join(filter(None, clauses))}
 
 
-def _search(kind, account, fits, quantifier=all, **conditions):
-    """Its reply must list memos, all of them the caller's, which meet the conditions."""
+def _search(kind, account, fits, matches, **conditions):
+    """Its reply must be as full as `matches` allows, of different memos of the caller's, with text, that all fit."""
 
     def check(reply):
-        notes = [account.by_uid.get(uid) for uid in _uids(reply)]
-        return 0 < len(notes) <= _PAGE and all(notes) and quantifier(map(fits, notes))
+        uids = _uids(reply)
+        notes = [account.by_uid.get(uid) for uid in uids]
+        if not (max(min(matches, _PAGE), 1) <= len(set(uids)) == len(uids) <= _PAGE and all(notes)):
+            return False
+        # A ranked search adds memos with some of the words, or related ones.
+        return (any if kind == "gateway" and "query" in conditions else all)(map(fits, notes))
 
     return Call(*_search_call(kind, account, **conditions), check)
 
@@ -52,23 +59,24 @@ def _by_tag(kind, account, tag, unused=None):
     def fits(note):
         return any(f"{own}/".startswith(f"{tag}/") for own in note.tags)
 
-    return _search(kind, account, fits, tag=tag, unused=unused)
+    return _search(kind, account, fits, account.tag_counts[tag], tag=tag, unused=unused)
 
 
 def _words(note):
     return [word for word in note.content.split() if word.isalpha()]
 
 
-async def _repeated_search(kind, account):
-    call, right = _by_tag(kind, account, account.notes[0].tags[0].partition("/")[0]), set()
+def _tags(kind, account):
+    tops = {tag: count for tag, count in account.tag_counts.items() if "/" not in tag} | {"book": 2}
 
     def check(reply):
-        if reply not in right and call.check(reply):
-            right.add(reply)
-        return reply in right
+        listed = [] if reply == "No tags found." else orjson.loads(reply)
+        if kind == "gateway":
+            return {tag["name"]: tag["count"] for tag in listed["tags"]} == tops
+        # Node leaves out a tag that is used only through those below it.
+        return {note.tags[0] for note in account.notes} & set(tops) <= {tag["name"] for tag in listed} <= set(tops)
 
-    while True:
-        yield call._replace(check=check)
+    return Call("tags", {}, check)
 
 
 async def _new_words(kind, account):
@@ -76,8 +84,9 @@ async def _new_words(kind, account):
     for note in account.notes * 20:
         if (word := rng.choice(_words(note))) not in seen:
             seen.add(word)
-            # A ranked search adds memos with related words.
-            yield _search(kind, account, lambda note, word=word: word in note.content, any, query=word)
+            yield _search(
+                kind, account, lambda note, word=word: word in note.content, account.word_counts[word], query=word
+            )
 
 
 async def _new_tags(kind, account):
@@ -90,7 +99,8 @@ async def _new_dates(kind, account):
     rng = random.Random(1)
     for note in itertools.cycle(account.notes):
         first, last = (note.at + sign * (14 * 86_400 + rng.randrange(86_400)) for sign in (-1, 1))
-        yield _search(kind, account, lambda note, a=first, b=last: a <= note.at <= b, days=(first, last))
+        count = bisect_right(account.times, last) - bisect_left(account.times, first)
+        yield _search(kind, account, lambda note, a=first, b=last: a <= note.at <= b, count, days=(first, last))
 
 
 async def _new_questions(kind, account):
@@ -98,15 +108,13 @@ async def _new_questions(kind, account):
     for note in itertools.cycle(account.notes):
         some = rng.sample(_words(note), 4)
         query = "when did the {} {} with {} and {}?".format(*some)
-        yield _search(
-            kind, account, lambda note, some=some: all(word in note.content for word in some), any, query=query
-        )
+        yield _search(kind, account, lambda note, some=some: all(word in note.content for word in some), 1, query=query)
 
 
 async def _new_phrases(kind, account):
     for note in account.notes:
         phrase = " ".join(note.content.split()[2:5])
-        yield _search(kind, account, lambda note, phrase=phrase: phrase in note.content, any, query=f'"{phrase}"')
+        yield _search(kind, account, lambda note, phrase=phrase: phrase in note.content, 1, query=f'"{phrase}"')
 
 
 async def _absent_phrases(_kind, _account):
@@ -115,7 +123,7 @@ async def _absent_phrases(_kind, _account):
 
 
 async def _next_pages(_kind, account):
-    common = Counter(word for note in account.notes[:50] for word in _words(note)).most_common(1)[0][0]
+    common = max(filter(str.isalpha, account.word_counts), key=account.word_counts.get)
     arguments, seen = {"query": common}, set()
 
     def check(reply):
@@ -158,14 +166,14 @@ async def _new_tasks(_kind, account):
 
 async def _previews(_kind, account):
     for number, note in enumerate(itertools.cycle(account.notes)):
-        yield Call(
-            "rename_tag", {"old": note.tags[0], "new": f"new{number}"}, lambda reply: orjson.loads(reply)["affected"]
-        )
+        tag = note.tags[0]
+        yield Call("rename_tag", {"old": tag, "new": f"new{number}"}, has(f'"affected":{account.tag_counts[tag]},'))
 
 
 def _repeated(name, make, kinds=GATEWAY, cold=True):
     async def calls(kind, account):
         call = make(kind, account)
+        call = call._replace(check=lru_cache(1)(call.check))
         while True:
             yield call
 
@@ -189,8 +197,13 @@ TARGETED = [
     Job("search, new tag", _new_tags, ALL, cold=False),
     Job("search, new dates", _new_dates, ALL, cold=False),
     Job("get, new", _new_gets, ALL),
-    Job("search, repeated", _repeated_search, ALL, cold=False),
-    _repeated("tags", lambda _, account: Call("tags", {}, has(account.notes[0].tags[0].partition("/")[0])), ALL[:2]),
+    _repeated(
+        "search",
+        lambda kind, account: _by_tag(kind, account, account.notes[0].tags[0].partition("/")[0]),
+        ALL,
+        cold=False,
+    ),
+    _repeated("tags", _tags, ALL[:2]),
 ]
 OTHERS = [
     _repeated("get", lambda kind, account: _get(kind, account.notes[0]), ALL, cold=False),

@@ -1,7 +1,5 @@
 """Results as Markdown tables."""
 
-import statistics
-
 from bench.servers import OURS
 from bench.trial import COLD, JOBS
 
@@ -21,8 +19,7 @@ def _cell(timing, text):
 
 def _warm(timing):
     return (
-        " / ".join(_number(value) or "-" for value in (timing.per_second, timing.ms))
-        + f" / {statistics.mean(timing.sizes):,.0f}"
+        " / ".join(_number(value) or "-" for value in (timing.per_second, timing.ms)) + f" / {timing.reply_bytes:,.0f}"
     )
 
 
@@ -41,10 +38,10 @@ def figures(results):
     for title, values in (("Peak memory, MB", results.peaks), ("Building the mirrors, s", results.builds)):
         rows.append([title, *(_number(values.get(name)) for name in results.names), *[""] * (1 + len(cold))])
     head = ["Calls a second / ms alone / bytes", *results.names, "CPU, ms", *(f"cold, ms: {name}" for name in cold)]
-    return f"### {results.size:,} memos, {results.users} user{'s' * (results.users > 1)}\n\n{table(head, rows)}"
+    return f"### {results.title}\n\n{table(head, rows)}"
 
 
 def targets(rows):
     """Of pairs of a size and a target's row."""
     lines = [[what, size, figure, limit, "met" if met else "**missed**"] for size, (what, figure, limit, met) in rows]
-    return f"### Targets\n\n{table(['', 'Memos', 'Measured', 'Target', ''], lines)}"
+    return "### Targets\n\n" + table(["One user; over HTTP unless said", "Memos", "Measured", "Target", ""], lines)

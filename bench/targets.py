@@ -68,8 +68,12 @@ def _at_ten_thousand(results):
         job = "search, after a write"
         peer = min(each.ms for each in _right(results, job, NODE, BUILT_IN))
         yield _at_least(f"{job}, to the faster peer", peer / results.warm[job][OURS].ms, 2)
+    for where, ours, theirs in (("", OURS, NODE), (" on stdio", STDIO, NODE_STDIO)):
+        with suppress(*_NOT_TIMED):
+            yield _at_most(f"Peak memory{where}, of Node's", 100 * results.peaks[ours] / results.peaks[theirs], 50, "%")
     with suppress(*_NOT_TIMED):
-        yield _at_most("Peak memory, of Node's", 100 * results.peaks[OURS] / results.peaks[NODE], 50, "%")
+        ours, theirs = (results.warm["tags, repeated"][name].per_second for name in (STDIO, NODE_STDIO))
+        yield _at_least("tags, repeated, on stdio, to Node on stdio", ours / theirs, 6)
     for peer, limit in ((NODE, 100), (BUILT_IN, 35)):
         with suppress(*_NOT_TIMED):
             ours, theirs = (results.warm["search, repeated"][name].sizes[0] for name in (OURS, peer))

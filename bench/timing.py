@@ -32,6 +32,11 @@ class Timing:
         """Of the first call, which may have more to do, or the median if that is more."""
         return max(self.cpu[0], statistics.median(self.cpu)) * 1000
 
+    @property
+    def reply_bytes(self):
+        """Of the first calls, which are the same for every server."""
+        return statistics.mean(self.sizes[:_FEWEST_ALONE])
+
     @contextmanager
     def failing(self):
         try:
@@ -61,9 +66,19 @@ class Calls:
         for step in call.first:
             await self._server.call(token, *step)
         text = await self._server.call(token, call.tool, call.arguments)
-        if not call.check(text):
+        try:
+            right = call.check(text)
+        except (ValueError, LookupError, TypeError):
+            right = False
+        if not right:
             raise WrongReplyError(f"{call.arguments} gave {text[:200]}")
         self.timing.sizes.append(len(text.encode()))
+        self._last = call, text
+
+    async def _read_back(self):
+        call, text = self._last
+        if call.stored and not await call.stored(text):
+            raise WrongReplyError(f"{call.arguments} is not stored")
 
     async def alone(self):
         if self.timing.failure or (each := await self.next()) is None:
@@ -75,6 +90,8 @@ class Calls:
             await self.send(*each)
             self.timing.seconds.append(time.perf_counter() - began)
             self.timing.cpu.append(self._server.cpu_seconds() - cpu)
+            if len(self.timing.seconds) == 1:
+                await self._read_back()
 
     async def crowd(self, seconds, prepared):
         """IN_FLIGHT at a time, until the calls or the seconds run out. `prepared` calls are all made beforehand."""
@@ -92,6 +109,7 @@ class Calls:
                 for _ in range(IN_FLIGHT):
                     group.create_task(worker())
             self.timing.per_second = (len(self.timing.sizes) - before) / (time.perf_counter() - began) or None
+            await self._read_back()
 
 
 async def measure(job, servers, accounts, seconds, restored=None):

@@ -33,6 +33,10 @@ class Results:
     builds: dict = field(default_factory=dict)
     """Seconds by gateway until it has every user's mirror."""
 
+    @property
+    def title(self):
+        return f"{self.size:,} memos, {self.users} user{'s' * (self.users > 1)}"
+
     def failures(self):
         for table in (self.warm, self.cold):
             yield from ((name, job, each.failure) for job in table for name, each in table[job].items() if each.failure)
@@ -59,7 +63,9 @@ class Trial:
 
     async def _time(self, jobs, servers, restored=None):
         for job in self._chosen(jobs):
-            print(f"{self._results.size:,} memos, {len(self._accounts)} users: {job.name}", file=sys.stderr)
+            if not (names := [server.name for server in servers if server.kind in job.kinds]):
+                continue
+            print(f"{self._results.title}: {job.name} ({', '.join(names)})", file=sys.stderr)
             self._results.warm[job.name] |= await timing.measure(
                 job, servers, self._accounts, self._options.seconds, restored
             )
@@ -112,7 +118,7 @@ async def run(options, size, users):
     with running_memos(port=options.memos_port) as memos:
         async with aiohttp.ClientSession() as http:
             people = await accounts(http, memos, size, users, options.seed)
-            results.version = (await people[0].user.ok("GET", "/instance/profile"))["version"]
+            results.version = people[0].version
             results.names = _names(options, results.version, users)
             trial = Trial(options, results, Servers(memos.url, people[0].user.token, options.node), people)
             await trial.read(gateways=False)

@@ -5,6 +5,7 @@ text or links.
 """
 
 import hashlib
+import re
 import secrets
 
 from bench.job import ALL, API, Call, Job, create_call, has, speaks_notes
@@ -15,6 +16,29 @@ _FILE = {"filename": "b.txt", "type": "text/plain", "content": "dGV4dA=="}
 
 def _api(tool, expected, **arguments):
     return Call(tool, arguments, has(expected))
+
+
+def _showing(call, account, uid, text):
+    """The call, with the test that its memo then shows that text; or, for one with a minus, no longer does."""
+
+    async def stored(reply):
+        made = re.search(r"memos/([\w-]+)", reply)
+        _, memo = await account.user.request("GET", f"/memos/{uid or (made and made[1])}")
+        return (text.removeprefix("-") in str(memo)) != text.startswith("-")
+
+    return call._replace(stored=stored)
+
+
+def _read_back(call, plain, account, note):
+    if plain is _memo_create_memo:
+        return _showing(call, account, None, note.content[:20])
+    if plain is _attachment_delete_attachment:
+
+        async def gone(_):
+            return (await account.user.request("GET", f"/attachments/{call.arguments['attachment']}"))[0] == 404
+
+        return call._replace(stored=gone)
+    return _showing(call, account, note.uid, _SHOWS[plain])
 
 
 def _after_reading(kind, call, *uids):
@@ -67,6 +91,18 @@ async def _attachment_delete_attachment(account, note):
     return _api("attachment_delete_attachment", "{", attachment=name.partition("/")[2])
 
 
+_SHOWS = {
+    _memo_update_memo: "Edited",
+    _memo_delete_memo: "-content",
+    _memo_create_memo_comment: "COMMENT",
+    _memo_upsert_memo_reaction: "👍",
+    _memo_delete_memo_reaction: "-👍",
+    _memo_set_memo_relations: "REFERENCE",
+    _memo_set_memo_attachments: "b.txt",
+    _attachment_create_attachment: "b.txt",
+}
+
+
 def _checks(call):
     """Whether the caller is an admin, whom Memos would let change others' memos; or which memo a file is on."""
     if call.tool == "attachment_delete_attachment":
@@ -81,7 +117,8 @@ def _checks(call):
 def _api_job(make):
     async def calls(kind, account):
         while True:
-            call = await make(account, await account.spare())
+            note = await account.spare()
+            call = _read_back(await make(account, note), make, account, note)
             yield call._replace(first=_checks(call)) if kind == "REST" else call
 
     return Job(make.__name__[1:], calls, API)
@@ -94,9 +131,10 @@ def _notes_job(tool, expected, arguments, plain, kinds=_OURS, reads=lambda accou
         while True:
             note = await account.spare()
             if speaks_notes(kind):
-                yield Call(tool, arguments(kind, account, note), has(expected))
+                call = Call(tool, arguments(kind, account, note), has(expected))
             else:
-                yield _after_reading(kind, await plain(account, note), *reads(account, note))
+                call = _after_reading(kind, await plain(account, note), *reads(account, note))
+            yield _read_back(call, plain, account, note)
 
     return Job(tool, calls, kinds)
 
@@ -112,15 +150,16 @@ def _update(kind, _account, note):
 
 async def _renames(_kind, account):
     while True:
-        await account.spare(2, [tag := f"old{secrets.token_hex(4)}"])
-        yield Call("rename_tag", {"old": tag, "new": "new", "apply": True}, has('"changed":2'))
+        note = await account.spare(2, [tag := f"old{secrets.token_hex(4)}"])
+        call = Call("rename_tag", {"old": tag, "new": "new", "apply": True}, has('"changed":2'))
+        yield _showing(call, account, note.uid, "#new")
 
 
 WRITES = [
     _notes_job("create", "memos/", lambda *given: {"content": given[2].content}, _memo_create_memo, ALL, lambda *_: []),
     _notes_job("update", "Edited", _update, _memo_update_memo, ALL),
     _notes_job("delete", "deleted", _on_the_note(), _memo_delete_memo, ALL),
-    _notes_job("edit", '"changed":true', _on_the_note(action="append", text="More"), _memo_update_memo),
+    _notes_job("edit", '"changed":true', _on_the_note(action="append", text="Edited"), _memo_update_memo),
     _notes_job("comment", '"parent"', _on_the_note(content="Noted"), _memo_create_memo_comment),
     _notes_job("react", '"changed":true', _on_the_note(emoji="👍"), _memo_upsert_memo_reaction),
     _notes_job("attach", '"attached"', _on_the_note(filename="b.txt", text="text"), _attachment_create_attachment),

@@ -185,3 +185,12 @@ async def test_headers_only_narrow(start, ana):
     await mcp.using(X_MCP_Toolsets="notes,books").fails("forbidden", "list_books")
     await mcp.using(X_MCP_Readonly="{{UNSET}}").fails("forbidden", "create", content="x")
     assert "X-MCP-Toolsets" in (await mcp.using(X_MCP_Toolsets="all").send(message("tools/list")))["error"]["message"]
+
+
+async def test_a_preview_warns_of_a_rename_out_of_the_scope(start, ana):
+    await ana.add("#work/a")
+    await ana.add("#work/a #work/b")
+    mcp = await start(tag_scope="work")
+    assert "warning" not in await mcp("rename_tag", old="work/a", new="work/c")
+    assert (await mcp("rename_tag", old="work/a", new="job"))["warning"].startswith("1 would leave")
+    assert (await mcp("rename_tag", old="work/a", new="job", apply=True))["failed"] == 1

@@ -1,10 +1,13 @@
 """The benchmark's checks. Its figures are never asserted."""
 
+import itertools
+import json
 import sys
 
 from bench import reads, timing, trial
 from bench.accounts import accounts
 from bench.servers import OURS, Server
+from bench.writes import WRITES
 from service.tools import TOOLS
 from tests.harness.memos import running_memos
 from tests.harness.processes import run
@@ -17,17 +20,19 @@ async def test_every_tool_has_a_job(http):
     assert timed == {tool.name for tool in TOOLS}
 
 
-async def test_no_job_takes_an_empty_or_a_foreign_reply_for_speed(http):
+async def test_no_job_takes_a_wrong_reply_or_an_empty_promise_for_speed(http):
     with running_memos() as memos:
         ana, ben = await accounts(http, memos, 100, 2, seed=1)
-    for text in ('{"memos":[]}', f'{{"memos":[{{"uid":"{ben.notes[0].uid}"}}]}}'):
+        pages = [[], *([{"uid": account.notes[0].uid, "snippet": "x"}] for account in (ana, ben))]
+        promise = 'memos/x {"changed":true,"changed":2,"parent","attached"} Edited deleted Noted 👍 b.txt'
+        for jobs, texts in ((reads.TARGETED, [json.dumps({"memos": page}) for page in pages]), (WRITES, [promise])):
+            for job, text in itertools.product(jobs, texts):
 
-        async def call(*_, text=text):
-            return text
+                async def call(*_, text=text):
+                    return text
 
-        for job in reads.TARGETED:
-            (result,) = (await timing.measure(job, [Server(OURS, call)], [ana], 0)).values()
-            assert (bool(result.failure), result.per_second) == (True, None), job.name
+                (result,) = (await timing.measure(job, [Server(OURS, call)], [ana], 0)).values()
+                assert (bool(result.failure), result.per_second) == (True, None), job.name
 
 
 async def test_the_command_runs_every_job():

@@ -202,3 +202,29 @@ async def test_sigterm_on_stdio_finishes_the_call_in_flight(ana, proxy):
     uid = tool_reply(stdio_replies((await process.stdout.read()).decode())[1]["result"])[1]["uid"]
     assert (await process.wait(), await ana.text(uid)) == (0, "x")
     process.stdin.close()
+
+
+@posix
+async def test_a_stdio_client_that_stops_reading_holds_up_neither_a_write_nor_the_end(ana, memos_url):
+    env = environment(MEMOS_URL=memos_url, MEMOS_TOKEN=ana.token, MEMOS_FETCH_TIMEOUT=1500)
+    lines = stdio_lines(*(message("tools/list", id=n) for n in range(2, 40)), tool_call("create", content="x"))
+    unread, full = os.pipe()
+    process = await asyncio.create_subprocess_exec(
+        *GATEWAY, env=env, cwd=ROOT, stdin=asyncio.subprocess.PIPE, stdout=full
+    )
+    process.stdin.write(lines.encode())
+    process.stdin.close()
+    assert (await process.wait(), len(await ana.memos())) == (0, 1)
+    for end in (unread, full):
+        os.close(end)
+
+
+async def test_a_message_too_large_to_parse_is_refused_under_its_id(ana, memos_url):
+    def id_last(call):
+        return {"method": call["method"], "params": call["params"], "jsonrpc": "2.0", "id": call["id"]}
+
+    long, wide = {"id": "inner", "content": "x" * 43 * 2**20}, {"id": "inner", "tags": [0] * 40_000}
+    calls = [tool_call("update", 1, **long), id_last(tool_call("update", "b", **long))]
+    calls += [tool_call("update", "c", **wide), id_last(tool_call("update", 4, **wide))]
+    done = await run(GATEWAY, environment(MEMOS_URL=memos_url, MEMOS_TOKEN=ana.token), stdin=stdio_lines(*calls))
+    assert [id for id, reply in stdio_replies(done.stdout).items() if "error" in reply] == [1, "b", "c", 4]

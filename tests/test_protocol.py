@@ -11,7 +11,8 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from service import gateway, settings
 from service.caller import Caller
 from service.notebook.reads import Reads
-from tests.harness.mcp import ACCEPT, INITIALIZE, message, tool_call
+from tests.harness.mcp import ACCEPT, INITIALIZE, SseSession, message, metric, tool_call
+from tests.harness.proxy import Gate
 
 MODERN = "2026-07-28"
 META = {"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}}
@@ -159,3 +160,17 @@ async def test_replies_equal_those_of_the_sdks_own_http_app(mcp, http):
                 async with http.post(f"{mcp.url}/mcp", json=body, headers=headers | mcp.headers) as ours:
                     assert gist(ours.status, await ours.read()) == gist(theirs.status_code, theirs.content), body
                     assert "Mcp-Session-Id" not in ours.headers
+
+
+async def test_a_conversation_keeps_its_revision_and_drops_a_cancelled_request(scanning, proxy):
+    gate = Gate()
+    async with SseSession.open(scanning) as session:
+        proxy.on("GET /memos", gate)
+        await session.post(tool_call("search", "slow"))
+        await gate.reached.wait()
+        await session.post({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "slow"}})
+        gate.open.set()
+        await session.post(tool_call("search", "next"))
+        assert (await session.reply())["id"] == "next"
+    counts = "mcp_server_operation_duration_seconds_count"
+    assert await metric(scanning, counts, error_type="cancelled", mcp_protocol_version="2025-11-25") > 0

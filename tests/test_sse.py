@@ -76,3 +76,22 @@ async def test_one_token_cannot_take_all_sessions(mcp, ben):
     assert sorted(stream.status for stream in streams) == [200] * (sse.MAX_SESSIONS_PER_TOKEN + 1) + [429]
     for stream in streams:
         stream.close()
+
+
+async def test_a_cancelled_rename_goes_on_without_a_word(mcp, ana, proxy):
+    uids, gate = [await ana.add("#old") for _ in range(3)], Gate()
+    proxy.on("PATCH /memos/.*", gate)
+    call = tool_call("rename_tag", 7, old="old", new="new", apply=True)
+    call["params"]["_meta"] = {"progressToken": "p"}
+
+    async def renamed():
+        return [await ana.text(uid) for uid in uids] == ["#new"] * 3
+
+    async with SseSession.open(mcp) as session:
+        await session.post(call)
+        await gate.reached.wait()
+        await session.post({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}})
+        gate.open.set()
+        await eventually(renamed)
+        await session.post(message("ping", id=8))
+        assert (await session.reply())["id"] == 8

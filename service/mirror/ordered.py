@@ -12,30 +12,37 @@ from service.text import words
 _GROWTH = 8
 
 
-def _in_order(records: Records, search: Search, numbers: Iterable[int]) -> list[Memo]:
-    """Of memos that the index has admitted, those that hold the terms."""
-    memos = [memo for memo in map(records.memos.__getitem__, numbers) if words.holds_all(memo.content, search.terms)]
-    return sorted(memos, key=attrgetter(search.by, "uid"), reverse=search.order.descending)
+def _holding(records: Records, search: Search, numbers: Iterable[int]) -> list[Memo]:
+    return [memo for memo in map(records.memos.__getitem__, numbers) if words.holds_all(memo.content, search.terms)]
 
 
-def gradually(records: Records, search: Search, start: int | None, size: int) -> Iterator[Memo]:
+def _in_order(search: Search, memos: list[Memo]) -> Iterator[Memo]:
+    """The index only narrows the candidates: each is checked as it is handed out."""
+    return filter(search.admits, sorted(memos, key=attrgetter(search.by, "uid"), reverse=search.order.descending))
+
+
+def _gradually(records: Records, search: Search, start: int | None, size: int) -> Iterator[Memo]:
     """The matches from that second on. As in a scan, a second is handed out only when all of it is at hand."""
     index, descending, query = records.index, search.order.descending, admitted(search)
     while True:
         rest = between(search.by, *((None, start) if descending else (start, None)))
         hits = index.by_time(all_of(query, rest), search.by, descending, size)
         edge = int(hits[-1][0]) if len(hits) == size else None
-        yield from _in_order(records, search, (number for at, number in hits if at != edge))
+        yield from _in_order(search, _holding(records, search, (number for at, number in hits if at != edge)))
         if edge is None:
             return
-        yield from _in_order(records, search, index.every(all_of(query, between(search.by, edge, edge))))
+        second = index.every(all_of(query, between(search.by, edge, edge)))
+        yield from _in_order(search, _holding(records, search, second))
         start, size = edge + (-1 if descending else 1), size * _GROWTH
 
 
-def every(records: Records, search: Search) -> list[Memo]:
-    """All matches at once, which is quicker than a page at a time where most memos' texts must be read anyway."""
-    return _in_order(records, search, records.index.every(admitted(search)))
+def every(records: Records, search: Search) -> Iterator[Memo]:
+    return counted(records, search, None, None)[1]
 
 
-def count(records: Records, search: Search) -> int:
-    return len(every(records, search)) if search.terms else records.index.count(admitted(search))
+def counted(records: Records, search: Search, start: int | None, size: int | None) -> tuple[int, Iterator[Memo]]:
+    """How many match, and at least those from that second on, of which about `size` are wanted."""
+    if size and not search.terms:
+        return records.index.count(admitted(search)), _gradually(records, search, start, size)
+    memos = _holding(records, search, records.index.every(admitted(search)))  # counting must read them all anyway
+    return len(memos), _in_order(search, memos)

@@ -16,10 +16,16 @@ from service.text import tags
 _BASE_BYTES = 60_000
 _MEMO_BYTES = 650
 _TEXT_FACTOR = 2
+_TASK_BYTES = 200
 
 
 def _weight(*memos: Memo) -> int:
-    return sum(_MEMO_BYTES * (1 + len(memo.attachments)) + _TEXT_FACTOR * sys.getsizeof(memo.content) for memo in memos)
+    return sum(
+        _MEMO_BYTES * (1 + len(memo.attachments))
+        + _TEXT_FACTOR * sys.getsizeof(memo.content)
+        + (_TASK_BYTES * memo.content.count("] ") if memo.has_open_tasks else 0)
+        for memo in memos
+    )
 
 
 class Records:

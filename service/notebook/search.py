@@ -108,13 +108,13 @@ async def scan_all(reader: Reader, search: Search, take: Callable[[Memo], object
 
 
 def listed(records: Records, search: Search, size: int, after: Position | None) -> Found:
-    every, order = ordered.every(records, search) if search.terms else None, search.order
-    matches = ordered.gradually(records, search, after[0] if after else None, size + 3) if every is None else every
+    order = search.order
+    total, matches = ordered.counted(records, search, after[0] if after else None, size + 3)
     rest = (memo for memo in matches if after is None or follows(order, position(order, memo), after))
     found = _in_date_order(search, list(islice(rest, size + 1)), size)
-    found.total = ordered.count(records, search) if every is None else len(every)
+    found.total = total
     if "ARCHIVED" not in search.states:
-        found.archived = ordered.count(records, replace(search, states=("ARCHIVED",)))
+        found.archived = ordered.counted(records, replace(search, states=("ARCHIVED",)), None, size)[0]
     return found
 
 

@@ -98,7 +98,7 @@ class Sources:
         search, memos = self._scoped(search), list[Memo]()
 
         def mirrored(records: Records, _: bool) -> tuple[list[Memo], int | None]:
-            return ordered.every(records, search), None
+            return list(ordered.every(records, search)), None
 
         if search.is_own and (answer := await self._ask(mirrored, slow=True)):
             return answer

@@ -90,7 +90,13 @@ class Conversation:
             route = inbound.classify_inbound_request({"method": request.method, "params": request.params})
         if isinstance(route, inbound.InboundLadderRejection):
             return dispatch.error_of(route)
-        outcome = await dispatch.outcome(self._server, self.caller, request, route, self._tell)
+        task = asyncio.current_task()
+
+        async def notify(message: bytes) -> None:
+            if task in self._unanswered:  # a write goes on when it is cancelled, but is no more heard of
+                await self._tell(message)
+
+        outcome = await dispatch.outcome(self._server, self.caller, request, route, notify)
         if opening and not isinstance(outcome, ErrorData):
             self._version = outcome["protocolVersion"]
         return outcome

@@ -1,6 +1,7 @@
 """JSON-RPC messages, from and to bytes."""
 
 import json
+import re
 from typing import Any
 
 import orjson
@@ -20,6 +21,10 @@ MAX_BYTES = 42 * 2**20
 """Enough for Memos' largest default upload, in base64."""
 TOO_LARGE = f"The message is over the limit of {MAX_BYTES // 2**20} MB."
 _MAX_STRUCTURE = 64 * 1024
+END_BYTES = 256
+_ID, _PLAIN = rb'("id"\s*:\s*(?:"[^"]*"|\d+))', rb'"\w+"\s*:\s*"[^"]*"'
+_ID_FIRST = re.compile(rb"\s*\{\s*(?:%b\s*,\s*)*?%b\s*," % (_PLAIN, _ID))
+_ID_LAST = re.compile(rb",\s*%b(?:\s*,\s*%b)*\s*\}\s*$" % (_ID, _PLAIN))
 
 
 def error_reply(request_id: RequestId | None, error: ErrorData) -> bytes:
@@ -46,6 +51,12 @@ def _id_in(raw: bytes) -> RequestId | None:
     return request_id if type(request_id) in (str, int) else None
 
 
+def _id_at_an_end(raw: bytes) -> RequestId | None:
+    """Of a message too large to parse. Clients write the id before the params, or after them."""
+    found = _ID_FIRST.match(raw[:END_BYTES]) or _ID_LAST.search(raw[-END_BYTES:])
+    return _id_in(b"{%b}" % found[1]) if found else None
+
+
 def _too_many_values(raw: bytes) -> bool:
     """Only strings may make a message long: parsed, other values take fifty times their length in memory."""
     unescaped = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
@@ -55,8 +66,11 @@ def _too_many_values(raw: bytes) -> bool:
 
 
 def parse(raw: bytes) -> JSONRPCMessage:
+    if len(raw) > MAX_BYTES:
+        raise MalformedError(INVALID_REQUEST, TOO_LARGE, _id_at_an_end(raw))
     if len(raw) > _MAX_STRUCTURE and _too_many_values(raw):
-        raise MalformedError(INVALID_REQUEST, f"Apart from its strings, a message may be {_MAX_STRUCTURE // 1024} KB.")
+        message = f"Apart from its strings, a message may be {_MAX_STRUCTURE // 1024} KB."
+        raise MalformedError(INVALID_REQUEST, message, _id_at_an_end(raw))
     try:
         data: Any = orjson.loads(raw)
     except orjson.JSONDecodeError as error:

@@ -26,7 +26,7 @@ def _contains(text: str, part: str) -> celtypes.BoolType:
 def _in(item: Any, choices: Any) -> Any:
     if isinstance(item, celtypes.ListType):  # `tag`, which stands for any of a memo's tags or those above them
         return celtypes.BoolType(
-            any(f"{tag}/".lower().startswith(f"{name}/".lower()) for tag in item for name in choices)
+            any(f"{tag!s}/".lower().startswith(f"{name}/".lower()) for tag in item for name in choices)
         )
     return operator_in(item, choices)
 

@@ -4,10 +4,11 @@ from typing import Annotated
 import orjson
 from pydantic import AfterValidator, Field
 
+from service.access import Access
 from service.memos.models import Memo
 from service.notebook import renames
 from service.notebook.notebook import Notebook
-from service.text import tags
+from service.text import edits, tags
 from service.text.tasks import title
 from service.tools.arguments import Arguments
 from service.tools.tool import Reply, Tool
@@ -23,7 +24,7 @@ class RenameTagArguments(Arguments):
     apply: bool = Field(False, description="Without it, only a preview.")
 
 
-def _preview(args: RenameTagArguments, memos: list[Memo], stopped_at: int | None) -> bytes:
+def _preview(access: Access, args: RenameTagArguments, memos: list[Memo], stopped_at: int | None) -> bytes:
     affected = [memo for memo in memos if renames.changes(memo, args.old, args.new)]
     reply = {
         "affected": len(affected),
@@ -32,12 +33,17 @@ def _preview(args: RenameTagArguments, memos: list[Memo], stopped_at: int | None
         "memos": [{"uid": memo.uid, "title": title(memo.content)} for memo in affected[:_SHOWN]],
         "note": f"A preview, with at most {_SHOWN} of the memos. Call again with apply=true to rename.",
     }
+    renamed = ([edits.renamed_tag(name, args.old, args.new) for name in memo.tags] for memo in affected if access.scope)
+    if leaving := sum(not access.covers(names) for names in renamed):
+        reply["warning"] = f"{leaving} would leave this connection's tag scope, and so will not be changed."
     return orjson.dumps(reply if stopped_at is None else reply | {"incomplete": _UNFINISHED})
 
 
 async def run(notebook: Notebook, args: RenameTagArguments) -> Reply:
     if not args.apply:
-        return await notebook.reads.every(renames.tagged(args.old), partial(_preview, args), repr(args))
+        return await notebook.reads.every(
+            renames.tagged(args.old), partial(_preview, notebook.access, args), repr(args)
+        )
     affected, all_listed, changed, failed = await notebook.rename_tag(args.old, args.new)
     reply: dict[str, object] = {"affected": affected, "changed": changed, "failed": len(failed)}
     if failed:
