@@ -74,7 +74,7 @@ async def test_memos_come_and_go_between_pages(start, ana, seed, monkeypatch):
     async for page in mcp.pages(query="дом", tags=["-skip"], state="ALL", sort=sort, pageSize=size):
         assert all(present[uid] for uid in page)
         seen += page
-        for uid in {page[-1], *rng.sample(sorted(present), 2)}:
+        for uid in {*page[-1:], *rng.sample(sorted(present), 2)}:
             await mcp("delete", id=uid)
             del present[uid]
             if uid not in seen:
