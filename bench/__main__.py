@@ -84,14 +84,15 @@ async def main(options):
                 memos = f"Memos {results.version}" if REAL else "The sandbox, not real Memos"
                 print(f"{memos}, Python {platform.python_version()}, {os.cpu_count()} cores.\n")
             print(report.figures(results), flush=True)
-            for name, job, failure in results.failures():
+            for name, job, failure in results.failures(results.warm, results.cold):
                 print(f"{name} fails at {job}: {failure}", file=sys.stderr)
     rows = [(f"{results.size:,}", row) for results in trials for row in targets.of(results)]
     if STDIO in (names := {name for results in trials for name in results.names}):
         rows.append(("", targets.of_start_up(await _start_up(names, options.node))))
     if rows:
         print(report.targets(rows))
-    return any(KINDS[name] == OURS for results in trials for name, _, _ in results.failures())
+    # A cold call may rightly be cut short by its deadline.
+    return any(KINDS[name] == OURS for results in trials for name, _, _ in results.failures(results.warm))
 
 
 try:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bench.corpus import Corpus
+from bench.corpus import Corpus, Note
 from tests.harness.memos import User
 
 BOOK = "recipes"
@@ -65,5 +65,6 @@ async def accounts(http, memos, size, count, seed):
     for number, account in enumerate(made):
         own = corpus.notes[number::count]
         account.notes, account.by_uid = corpus.random.sample(own, len(own)), {note.uid: note for note in own}
+        account.by_uid[account.cover] = Note("", 1, [])  # a ranked search may find it by its comment
         assert all((account.word_counts, account.tag_counts, account.times)), "counted now, not while timing"
     return made

@@ -119,7 +119,7 @@ async def measure(job, servers, accounts, seconds, restored=None):
     """
     runs = {server.name: Calls(job, server, accounts) for server in servers if server.kind in job.kinds}
     most = min(_MOST_ALONE, len(accounts[0].corpus.notes) // 5)  # of a small corpus, most is left for the crowd
-    until = time.perf_counter() + seconds * len(runs) * (1 if restored else 0.3)
+    until = time.perf_counter() + seconds * len(runs) * (1 if restored else 0.3 if job.crowd else 4)
     for round_ in range(most):
         if round_ >= _FEWEST_ALONE and time.perf_counter() > until:
             break

@@ -37,8 +37,8 @@ class Results:
     def title(self):
         return f"{self.size:,} memos, {self.users} user{'s' * (self.users > 1)}"
 
-    def failures(self):
-        for table in (self.warm, self.cold):
+    def failures(self, *tables):
+        for table in tables:
             yield from ((name, job, each.failure) for job in table for name, each in table[job].items() if each.failure)
 
 

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import importlib
 import logging
 import os
 import signal
@@ -68,6 +69,13 @@ def _collect_from_now_on() -> None:
     gc.enable()
 
 
+def _preload(config: Settings) -> None:
+    """What the first tool call would have to load."""
+    importlib.import_module("service.memos.wire")
+    if "api" in config.toolsets:
+        importlib.import_module("jsonschema")
+
+
 async def _serve_stdio(config: Settings) -> None:
     token = clean_token(config.memos_token)
     if token is None:
@@ -77,8 +85,8 @@ async def _serve_stdio(config: Settings) -> None:
 
     async with gateway.running(config) as running:
         _collect_from_now_on()
-        # For the first tool call. A client's handshake and lists come at once, and are not to wait for it.
-        asyncio.get_running_loop().call_later(0.1, lambda: running.notebooks.instance.client.wire)
+        # A client's handshake and lists come at once, and are not to wait for this.
+        asyncio.get_running_loop().call_later(0.1, _preload, config)
         log.info("%s %s serves %s on stdio.", NAME, __version__, config.memos_url)
         await stdio.serve(running, Caller(token), _stop_on_signals())
 
@@ -88,6 +96,7 @@ async def _serve_http(config: Settings) -> None:
     from service.transport import http
 
     stop = _stop_on_signals()
+    _preload(config)
     async with gateway.running(config) as running, http.listening(running):
         _collect_from_now_on()
         log.info("%s %s serves %s at %s/mcp", NAME, __version__, config.memos_url, config.http_url)

@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import io
+import tracemalloc
 from dataclasses import replace
 
 import orjson
@@ -182,3 +184,15 @@ async def test_only_strings_may_make_a_message_long(mcp, ana):
             assert (response.status, "may be 64 KB" in await response.text()) == (400, True)
     text, uid = '{"a": [1, "\\"]}, ' * 20_000, await ana.add("data")
     assert (await mcp("attach", id=uid, filename="a.json", text=text))["attached"]["size"] == len(text)
+
+
+async def test_refused_calls_leave_their_arguments_behind_nowhere(mcp):
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for n in range(20):
+            await mcp.using(f"wrong{n}").fails("unauthorized", "create", content="x" * 900_000)
+        assert tracemalloc.get_traced_memory()[0] < 9_000_000
+    finally:
+        tracemalloc.stop()
+        gc.enable()

@@ -60,6 +60,7 @@ class Calls:
                 reply = Blocks(reply if isinstance(reply, bytes) else orjson.dumps(reply))
         except GatewayError as error:
             reply = Blocks(orjson.dumps(error.reply()), failure=error.code)
+            error.__traceback__ = None  # a cycle, which would keep the arguments until the next collection
         except Exception:
             log.exception("The tool %s failed.", tool.name)
             where = {"requestId": request_id} if (request_id := logs.REQUEST_ID.get()) else {}

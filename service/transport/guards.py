@@ -1,6 +1,7 @@
 """What an HTTP request must pass before it reaches the MCP server: origin, token and size."""
 
 import asyncio
+import gc
 import ipaddress
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -79,6 +80,7 @@ class Bodies:
         if self._large >= _LARGE_BODIES:
             raise RefusedError(503, "Too many large requests at once. Try again shortly.")
         self._large += 1
+        gc.collect(1)  # a failed upload may linger in a cycle, and the collector counts objects, not bytes
         try:
             await self._fill(request, body, messages.MAX_BYTES)
             if len(body) > messages.MAX_BYTES:
