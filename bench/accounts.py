@@ -1,8 +1,7 @@
 """The users whose calls are timed."""
 
 from collections import Counter
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 from bench.corpus import Corpus, Note
 from tests.harness.memos import User
@@ -19,23 +18,16 @@ class Account:
     cover: str = ""
     """A book's cover, with a comment, a file, a reaction and a link."""
     file: str = ""
-    notes: list = field(default_factory=list)
-    by_uid: dict = field(default_factory=dict)
 
-    @cached_property
-    def word_counts(self):
-        """How many of its notes have each word; likewise, how many are at or under each tag."""
-        return Counter(word for note in self.notes for word in set(note.content.split()))
-
-    @cached_property
-    def tag_counts(self):
-        return Counter(
-            name for note in self.notes for name in {*note.tags, *(tag.partition("/")[0] for tag in note.tags)}
+    def own(self, notes):
+        """Takes its notes, with what the checks need to know of them."""
+        self.notes, self.times = self.corpus.random.sample(notes, len(notes)), sorted(note.at for note in notes)
+        # A ranked search may find the cover by its comment.
+        self.by_uid = {note.uid: note for note in notes} | {self.cover: Note("", 1, [])}
+        self.word_counts = Counter(word for note in notes for word in set(note.content.split()))
+        self.tag_counts = Counter(
+            name for note in notes for name in {*note.tags, *(tag.partition("/")[0] for tag in note.tags)}
         )
-
-    @cached_property
-    def times(self):
-        return sorted(note.at for note in self.notes)
 
     async def furnish(self):
         user = self.user
@@ -63,8 +55,5 @@ async def accounts(http, memos, size, count, seed):
         await account.furnish()
     await corpus.store(corpus.notes, [account.user for account in made])
     for number, account in enumerate(made):
-        own = corpus.notes[number::count]
-        account.notes, account.by_uid = corpus.random.sample(own, len(own)), {note.uid: note for note in own}
-        account.by_uid[account.cover] = Note("", 1, [])  # a ranked search may find it by its comment
-        assert all((account.word_counts, account.tag_counts, account.times)), "counted now, not while timing"
+        account.own(corpus.notes[number::count])
     return made

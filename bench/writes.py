@@ -4,11 +4,11 @@ REST makes the requests that the gateway cannot do without: the write, and befor
 text or links.
 """
 
-import hashlib
 import re
 import secrets
 
 from bench.job import ALL, API, Call, Job, create_call, has, speaks_notes
+from service.notebook.revisions import rev
 
 _OURS = ("gateway", "REST")
 _FILE = {"filename": "b.txt", "type": "text/plain", "content": "dGV4dA=="}
@@ -144,8 +144,8 @@ def _on_the_note(**arguments):
 
 
 def _update(kind, _account, note):
-    rev = {"rev": hashlib.blake2b(note.content.encode(), digest_size=6).hexdigest()} if kind == "gateway" else {}
-    return {"id": note.uid, "content": f"Edited {note.content}", **rev}
+    seen = {"rev": rev(note)} if kind == "gateway" else {}
+    return {"id": note.uid, "content": f"Edited {note.content}", **seen}
 
 
 async def _renames(_kind, account):

@@ -1,9 +1,10 @@
 """Unranked searches on the mirror, in the same order as a scan of Memos."""
 
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
+from functools import partial
 
 from service.memos.models import Memo
+from service.memos.scan import position
 from service.memos.search import Search
 from service.mirror.index import admitted, all_of, between
 from service.mirror.records import Records
@@ -18,7 +19,8 @@ def _holding(records: Records, search: Search, numbers: Iterable[int]) -> list[M
 
 def _in_order(search: Search, memos: list[Memo]) -> Iterator[Memo]:
     """The index only narrows the candidates: each is checked as it is handed out."""
-    return filter(search.admits, sorted(memos, key=attrgetter(search.by, "uid"), reverse=search.order.descending))
+    order = search.order
+    return filter(search.admits, sorted(memos, key=partial(position, order), reverse=order.descending))
 
 
 def _gradually(records: Records, search: Search, start: int | None, size: int) -> Iterator[Memo]:
@@ -36,13 +38,17 @@ def _gradually(records: Records, search: Search, start: int | None, size: int) -
         start, size = edge + (-1 if descending else 1), size * _GROWTH
 
 
+def _all_holding(records: Records, search: Search) -> list[Memo]:
+    return _holding(records, search, records.index.every(admitted(search)))
+
+
 def every(records: Records, search: Search) -> Iterator[Memo]:
-    return counted(records, search, None, None)[1]
+    return _in_order(search, _all_holding(records, search))
 
 
-def counted(records: Records, search: Search, start: int | None, size: int | None) -> tuple[int, Iterator[Memo]]:
+def counted(records: Records, search: Search, start: int | None, size: int) -> tuple[int, Iterator[Memo]]:
     """How many match, and at least those from that second on, of which about `size` are wanted."""
-    if size and not search.terms:
+    if not search.terms:
         return records.index.count(admitted(search)), _gradually(records, search, start, size)
-    memos = _holding(records, search, records.index.every(admitted(search)))  # counting must read them all anyway
+    memos = _all_holding(records, search)  # counting must read them all anyway
     return len(memos), _in_order(search, memos)

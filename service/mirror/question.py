@@ -156,7 +156,7 @@ class _Literals:
                 return all_of(whole, found)
         longest = max(literal.split(), key=len, default="")
         found = self._among((number for number, text in self._folded if longest in text), literal)
-        return found and all_of(Query.all_query(), found)
+        return found and all_of(Query.all_query(), found)  # a score of 1, by which recency can break ties
 
 
 def _sorted_out(query: str) -> tuple[list[str], dict[str, bool]]:
